@@ -1,0 +1,1 @@
+"""What schedlint knows about schedulers, guards and effects, as YAML."""

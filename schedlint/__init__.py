@@ -1,0 +1,1 @@
+"""Finds the scheduled jobs that run in every replica, and fixes them."""
