@@ -1,0 +1,31 @@
+"""How many processes run a job's scheduler."""
+
+from typing import Literal, NamedTuple
+
+from schedlint.model.span import Evidence, Span
+
+# import: when the module loads, so before a pre-fork server forks. worker: in each worker (lifespan, post-fork hook).
+# master: a pre-fork server's own process. main: only when the module is run as a script or command.
+Phase = Literal["import", "worker", "master", "main", "request", "unknown"]
+
+
+class Start(NamedTuple):
+    """One way in which a job's scheduler gets started."""
+
+    span: Span  # the outermost statement or function that leads to it
+    phase: Phase
+
+
+class Copies(NamedTuple):
+    steady: int | None = None  # None is unknown, never 1
+    peak: int | None = None
+    overlap: bool | None = None  # old and new processes run side by side during a deploy
+    workers: int | None = None  # processes per instance
+    several: bool = False  # more than one for sure, even if the number is unknown
+    declared: bool = False  # set by `instances` in config, or by --replicas
+    dedicated: bool = False  # its process runs only the scheduler
+    uncounted: bool = False  # the platform's file has no count, as in a Procfile
+    before_fork: Evidence | None = None  # runs only in a server's master process, so in no worker
+    summary: str = ""  # "3 replicas x 4 workers"
+    environment: str | None = None
+    evidence: tuple[Evidence, ...] = ()
