@@ -1,0 +1,71 @@
+"""Reads as much of an SQL statement as tells what it does. `?` may stand for any part."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+_COMMENT = re.compile(r"--[^\n]*|/\*[^*]*\*/")
+_NAME = r"[\"`\[]?([\w.?\"`]+)"
+_WRITE = re.compile(
+    rf"\b(?:(insert|replace|merge)\s+(?:or\s+\w+\s+|ignore\s+)?into|(delete)\s+(?:\w+\s+)?from|(truncate)(?:\s+table)?"
+    rf"|(update)(?=\s+\S+\s+(?:(?:as\s+)?\w+\s+)?(?:set|join)\b))\s+{_NAME}"
+)
+_READ = re.compile(rf"\bfrom\s+{_NAME}")
+_OPENING = re.compile(
+    r"\(?\s*(select|with|insert|update|delete|replace|merge|truncate|call"
+    r"|refresh materialized|vacuum|analyze|drop table|alter table|create table)\s"
+)
+_ASSIGNMENTS = re.compile(r"\bset\s+(.*?)(?:\bwhere\b|\breturning\b|$)")
+_INCREMENT = re.compile(r"(\w+)\"?\s*=\s*(?:coalesce\()?(?:\w+\.)?\"?\1\b[\"\s,0)]*([-+*]|\|\|)")
+_UPSERT = re.compile(r"\bon conflict\b|\bon duplicate key\b|^insert (ignore|or )|^replace\b|^merge\b|\bnot exists\b")
+_LIMIT = re.compile(r"\b(where|limit|fetch first|top|group by|join|count\(|sum\(|max\(|min\()")
+
+
+class Statement(NamedTuple):
+    text: str  # lower case, with single spaces
+    verb: str  # select, insert, update, delete, call or maintain
+    table: str
+    increments: str = ""  # the column that it adds to or subtracts from
+    adds: bool = False
+    upsert: bool = False
+
+    @property
+    def writes(self) -> bool:
+        return self.verb != "select"
+
+    @property
+    def repeatable(self) -> bool:
+        return not self.increments and self.verb != "call" and (self.verb != "insert" or self.upsert)
+
+    @property
+    def skips_locked(self) -> bool:
+        return "skip locked" in self.text or "readpast" in self.text
+
+    @property
+    def whole_table(self) -> bool:
+        return self.verb == "select" and bool(self.table) and "?" not in self.text and not _LIMIT.search(self.text)
+
+
+@lru_cache(maxsize=1024)
+def read_sql(source: str) -> Statement | None:
+    text = " ".join(_COMMENT.sub(" ", source).lower().split())
+    opening = _OPENING.match(text)
+    if opening is None:
+        return None
+    write = _WRITE.search(text)
+    if write is None:
+        if opening[1] not in ("select", "with", "insert", "update", "delete", "replace", "merge"):
+            return Statement(text, "call" if opening[1] == "call" else "maintain", "")
+        read = _READ.search(text)
+        # Without a table or a function it is prose: "Select a file".
+        is_query = opening[1] in ("select", "with") and (read or "(" in text)
+        return Statement(text, "select", _bare(read[1]) if read else "") if is_query else None
+    verb = "insert" if write[1] else "update" if write[4] else "delete"
+    assignments = _ASSIGNMENTS.search(text.replace("on duplicate key update", "set"))
+    increment = _INCREMENT.search(assignments[1]) if assignments else None
+    column, sign = increment.groups() if increment else ("", "")
+    return Statement(text, verb, _bare(write[5]), column, sign == "+", _UPSERT.search(text) is not None)
+
+
+def _bare(table: str) -> str:
+    return table.rpartition(".")[2].strip('"`')

@@ -1,0 +1,285 @@
+"""Everything that one run of a job can reach, in order, with calls followed across files."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from schedlint.model import Span
+from schedlint.source.facts import Attr, Call, Const, Define, Exit, Expr, Name, Op, Region, Site, Write, written
+from schedlint.source.frame import Frame
+from schedlint.source.index import Index, distinctive
+from schedlint.source.scope import Scope
+from schedlint.source.values import UNKNOWN, Args, Func, Obj, Outside, Ref, Value
+
+# Nearer calls are followed first, so what these limits cut is what says least about the job.
+_MAX_DEPTH = 7
+_MAX_FUNCTIONS = 70
+_MAX_VISITS = 6
+_MAX_OVERRIDES = 3
+_MAX_DECORATED_DEPTH = 2
+
+_LOG_LEVELS = frozenset({"trace", "debug", "info", "warn", "warning", "error", "exception", "critical", "log"})
+_LOGGER = re.compile(r"log\w*\.\w+$", re.IGNORECASE)
+# Library calls that run the function they are given, now or on another thread.
+_RUNNERS = re.compile(
+    r"Thread|Process|submit|map|starmap|apply|spawn\w*|to_thread|run_\w+|call_soon\w*|on_commit|add_task|start_soon"
+    r"|deferToThread|maybeDeferred|execute|retry\w*|call"
+)
+# Those that only file it away: it runs later, as another job.
+_FILERS = re.compile(r"add_\w*(job|schedule|listener|callback|handler|timer)\w*|enqueue\w*|async_task|Timer|do|connect")
+
+
+class Step:
+    """One site, in one activation of its function."""
+
+    __slots__ = ("callback", "callee", "caller", "depth", "frame", "guessed", "inner", "known", "order", "site")
+
+    def __init__(self, site: Site, frame: Frame, caller: Step | None, depth: int) -> None:
+        self.site = site
+        self.frame = frame
+        self.caller = caller
+        self.depth = depth  # calls between it and the job's own body
+        self.order = 0
+        self.callee: Value = UNKNOWN
+        self.inner: list[Step] = []  # the steps of what it calls, unless an earlier step has them
+        self.known = False  # it calls the project's own code, and that code is in the trace
+        self.callback = False  # `inner` is a function that it was handed, not the one that it calls
+        self.guessed: bool = caller is not None and caller.guessed  # reached through a call resolved by name alone
+
+    @property
+    def span(self) -> Span:
+        return self.frame.span(self.site)
+
+    @property
+    def path(self) -> str:
+        """The library function that it calls, if it does."""
+        return self.callee.path if isinstance(self.callee, Outside) else ""
+
+    @property
+    def written(self) -> str:
+        return written(self.site.callee) if isinstance(self.site, Call) else ""
+
+    @property
+    def args(self) -> Args:
+        return self.frame.args(self.site) if isinstance(self.site, Call) else Args(self.frame, None, [], {})
+
+    def stack(self) -> Iterator[Step]:
+        """This step, then the calls that led to it."""
+        step: Step | None = self
+        while step is not None:
+            yield step
+            step = step.caller
+
+    def regions(self) -> Iterator[tuple[Region, Frame]]:
+        """All the regions around it, in its own function and in its callers."""
+        return ((region, step.frame) for step in self.stack() for region in step.site.regions())
+
+    def __repr__(self) -> str:
+        return f"<{self.span} {self.path or self.written or type(self.site).__name__}>"
+
+
+class Trace(NamedTuple):
+    steps: list[Step]
+    frames: dict[Frame, Step | None]  # each activation, with the call that made it
+    complete: bool  # no limit cut it short
+
+    def calls(self) -> list[Step]:
+        return [step for step in self.steps if isinstance(step.site, Call)]
+
+
+class _Visit(NamedTuple):
+    function: Func
+    args: Args | None
+    caller: Step | None
+    depth: int
+
+
+def trace_job(index: Index, target: Func | None, args: Args | None = None, loop: Region | None = None) -> Trace:
+    if target is None:
+        return Trace([], {}, complete=False)
+    tracer = _Tracer(index)
+    if loop is not None:
+        frame = index.frame(target.scope).enter(target, args)
+        tracer.add(frame, [site for site in target.scope.body.sites if site.within(loop)], None, 0)
+    else:
+        tracer.follow(target, args, None, 0)
+    return tracer.finish()
+
+
+def trace_sites(frame: Frame, sites: list[Site], depth: int) -> Trace:
+    """Some sites of one function, with their calls followed only so deep."""
+    tracer = _Tracer(frame.index, depth)
+    tracer.add(frame, sites, None, 0)
+    return tracer.finish()
+
+
+def is_logging(call: Call) -> bool:
+    return call.name in _LOG_LEVELS and _LOGGER.search(written(call.callee)) is not None
+
+
+def is_abstract(function: Scope) -> bool:
+    """Whether its body leaves the work to subclasses."""
+    sites = function.body.sites
+    return len(sites) < 3 and all(
+        (isinstance(site, Exit) and (site.kind == "raise" or site.value is None))
+        or (isinstance(site, Call) and site.name.endswith(("Error", "Exception", "NotImplemented")))
+        for site in sites
+    )
+
+
+class _Tracer:
+    def __init__(self, index: Index, max_depth: int = _MAX_DEPTH) -> None:
+        self.index = index
+        self.max_depth = max_depth
+        self.roots: list[Step] = []
+        self.frames: dict[Frame, Step | None] = {}
+        self.visits: Counter[Scope] = Counter()
+        self.queue: deque[_Visit] = deque()
+        self.wrapped: list[_Visit] = []
+        self.complete = True
+
+    def finish(self) -> Trace:
+        while self.queue or self.wrapped:
+            if self.queue:
+                self._visit(self.queue.popleft())
+            elif not self.visits[(visit := self.wrapped.pop()).function.scope]:
+                self._visit(visit)  # its decorator hid the call from us
+        steps: list[Step] = []
+        pending = self.roots[::-1]
+        while pending:
+            step = pending.pop()
+            step.order = len(steps)
+            steps.append(step)
+            pending.extend(reversed(step.inner))
+        return Trace(steps, self.frames, self.complete)
+
+    def add(self, frame: Frame, sites: list[Site], caller: Step | None, depth: int) -> None:
+        self.frames[frame] = caller
+        siblings = caller.inner if caller else self.roots
+        for site in sites:
+            if isinstance(site, Call) and is_logging(site):
+                continue
+            step = Step(site, frame, caller, depth)
+            siblings.append(step)
+            if isinstance(site, Call):
+                self._resolve(step, site)
+            elif isinstance(site, Write) and isinstance(site.value, Op) and site.value.op == "enter":
+                self._enter_manager(step, site, site.value)
+
+    def follow(self, function: Func, args: Args | None, caller: Step | None, depth: int) -> None:
+        overrides = self.index.overrides(function.scope) if is_abstract(function.scope) else []
+        if isinstance(function.receiver, Obj) and function.receiver.args is None and overrides:
+            self.complete &= len(overrides) <= _MAX_OVERRIDES
+            self.queue.extend(
+                _Visit(self.index.function(each), args, caller, depth) for each in overrides[:_MAX_OVERRIDES]
+            )
+            return
+        visit = _Visit(function, args, caller, depth)
+        wrapper = self._wrapper(visit) if depth <= _MAX_DECORATED_DEPTH else None
+        if wrapper is not None:
+            self.wrapped.append(visit)
+        self.queue.append(wrapper or visit)
+
+    def _visit(self, visit: _Visit) -> None:
+        function, args, caller, depth = visit
+        frame = self.index.frame(function.scope).enter(function, args)
+        seen = self.visits[frame.scope]
+        if seen and (seen >= _MAX_VISITS or not _worth_repeating(function, args) or frame in self.frames):
+            return
+        if depth > self.max_depth or len(self.frames) >= _MAX_FUNCTIONS:
+            self.complete = False
+            if caller is not None:
+                caller.known = False
+            return
+        self.visits[frame.scope] += 1
+        self.add(frame, frame.scope.body.sites, caller, depth)
+
+    def _resolve(self, step: Step, call: Call) -> None:
+        frame = step.frame
+        callee = step.callee = frame.value(call.callee)
+        if isinstance(callee, Obj):
+            callee = frame.member(callee, "__call__")
+        elif (
+            isinstance(callee, Outside)
+            and not callee.known
+            and isinstance(call.callee, Attr)
+            and distinctive(call.name)
+        ):
+            namesakes = self.index.definitions(call.name, frame.scope.module.dialect, limit=2)
+            methods = [scope for scope in namesakes if scope is not frame.scope and not is_abstract(scope)]
+            if len(methods) == 1:
+                callee = step.callee = self.index.function(methods[0])
+                step.guessed = True
+        if isinstance(callee, Func):
+            step.known = True
+            # A function that was passed in, to a decorator or helper, is as near to the job as that helper.
+            passed_in = isinstance(call.callee, Name) and frame.binder(call.callee.name) is not None
+            if passed_in and any(visit.function.scope is callee.scope for visit in self.wrapped):
+                self.queue.appendleft(_Visit(callee, step.args, step, step.depth))
+            else:
+                self.follow(callee, step.args, step, step.depth + (not passed_in))
+            if not is_abstract(callee.scope):
+                return
+        if not _FILERS.fullmatch(call.name):
+            self._follow_callbacks(step, call)
+
+    def _follow_callbacks(self, step: Step, call: Call) -> None:
+        runs = _RUNNERS.fullmatch(call.name) is not None
+        for position, arg in enumerate((*call.args, *call.kwargs.values())):
+            if runs or isinstance(arg, Define) or _is_local_function(step.frame, arg):
+                function = step.frame.value(arg)
+                if isinstance(function, Func):
+                    rest = step.args.positional[position + 1 :]
+                    step.callback = True
+                    args = Args(step.frame, call, rest, step.args.keywords) if runs and rest else None
+                    self.follow(function, args, step, step.depth + bool(function.scope.name))
+
+    def _enter_manager(self, step: Step, write: Write, entered: Op) -> None:
+        manager = step.frame.value(entered.operands[0]) if isinstance(write.target, Op) else None
+        if isinstance(manager, Obj):
+            for name in ("__enter__", "__aenter__", "__exit__", "__aexit__"):
+                if isinstance(method := step.frame.member(manager, name), Func):
+                    self.queue.append(_Visit(method, None, step, step.depth + 1))
+
+    def _wrapper(self, visit: _Visit) -> _Visit | None:
+        """The call of what the project's own decorators turn a function into."""
+        scope = visit.function.scope
+        if not scope.header.decorators or not scope.module.dialect.explicit_self or scope.parent is None:
+            return None
+        outer = visit.function.closure or self.index.frame(scope.parent)
+        plain = current = Func(scope, visit.function.closure)
+        for expr in reversed(scope.header.decorators):
+            decorator = outer.value(expr)
+            if isinstance(decorator, (Func, Obj)):
+                result = outer.call(decorator, Args(outer, None, [outer.given(current)], {}))
+                current = result if isinstance(result, Func) else current
+        if current.scope is plain.scope:
+            return None
+        args = visit.args or Args(outer, None, [], {}, open=True)
+        receiver: list[Ref] = [outer.given(visit.function.receiver)] if visit.function.receiver else []
+        passed = Args(args.frame, args.call, receiver + args.positional, args.keywords, args.open)
+        return _Visit(current, passed, visit.caller, visit.depth)
+
+
+def _worth_repeating(function: Func, args: Args | None) -> bool:
+    """Whether a second call may do something else: it is a wrapper, or is handed a function or a statement's text."""
+    if function.closure is not None:
+        return True
+    return args is not None and any(
+        isinstance(ref.expr, Define)
+        or (isinstance(ref.expr, Const) and " " in str(ref.expr.value))
+        or _is_local_function(ref.frame, ref.expr)
+        for ref in args.all()
+    )
+
+
+def _is_local_function(frame: Frame, expr: Expr) -> bool:
+    """Whether a name is that of a function in the same file. Unlike its value, this never costs a parse."""
+    if not isinstance(expr, Name):
+        return False
+    holder = frame.binder(expr.name)
+    writes = (holder.scope if holder else frame.scope.module).body.bindings.get(expr.name, ())
+    return any(isinstance(write.value, Define) and write.value.scope.kind == "function" for write in writes)

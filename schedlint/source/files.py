@@ -1,0 +1,101 @@
+"""The files of a project: which there are, and which hold a given text."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import rignore
+
+from schedlint.model import Evidence, Span
+
+MAX_FILE_BYTES = 2 << 20
+
+_NEVER_WALKED = (
+    ".git", ".hg", ".svn", ".tox", ".nox", ".venv", "venv", ".eggs", ".gradle", ".idea", ".mypy_cache", ".ruff_cache",
+    ".terraform", "__pycache__", "__pypackages__", "node_modules", "site-packages", "dist-packages",
+)  # fmt: skip
+_TEST = re.compile(r"(^|/)(tests?|src/\w*Test\w*|src/it)/|(^|/)(test_[^/]*|[^/]*_test|tests|conftest)\.py$")
+_BUILD_OUTPUT = re.compile(r"(?:.*?/)??(?:build|dist|target)/")
+
+
+class Files:
+    def __init__(self, root: Path, exclude: Sequence[str] = (), overlay: Mapping[str, str] | None = None) -> None:
+        self.root = root
+        self.unreadable: dict[str, Evidence] = {}
+        self._data = {path: text.encode() for path, text in (overlay or {}).items()}
+        self.overlaid = frozenset(self._data)
+        self._found: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+        self._by_suffix: dict[tuple[str, ...], list[str]] = {}
+        walked = {*self._walk(exclude), *self._data}
+        self.paths: list[str] = []
+        self.tests: list[str] = []
+        for path in sorted(walked):
+            if not _is_build_output(path, walked):
+                is_test = _TEST.search(path) and "src/main/" not in path
+                (self.tests if is_test else self.paths).append(path)
+
+    @cached_property
+    def known(self) -> frozenset[str]:
+        return frozenset(self.paths)
+
+    def ending(self, *suffixes: str) -> list[str]:
+        if suffixes not in self._by_suffix:
+            self._by_suffix[suffixes] = [path for path in self.paths if path.endswith(suffixes)]
+        return self._by_suffix[suffixes]
+
+    def read(self, path: str) -> bytes:
+        """A file's bytes. One that cannot be read is empty, and noted in `unreadable`."""
+        data = self._data.get(path)
+        if data is None:
+            data = self._data[path] = self._load(path)
+        return data
+
+    def containing(self, needle: str, suffixes: tuple[str, ...]) -> list[str]:
+        if (needle, suffixes) not in self._found:
+            encoded, read = needle.encode(), self.read
+            self._found[needle, suffixes] = [path for path in self.ending(*suffixes) if encoded in read(path)]
+        return self._found[needle, suffixes]
+
+    def _load(self, path: str) -> bytes:
+        full = f"{self.root}/{path}"
+        try:
+            # Opening a pipe would wait for ever.
+            if not os.path.isfile(full):
+                return b""
+            with open(full, "rb", buffering=0) as file:
+                return file.readall()
+        except OSError as error:
+            self.unreadable[path] = Evidence(Span.at(path, 1), f"cannot be read: {error.strerror}")
+            return b""
+
+    def _walk(self, exclude: Sequence[str]) -> Iterator[str]:
+        walker = rignore.walk(
+            self.root,
+            ignore_hidden=False,
+            require_git=False,
+            read_parents_ignores=False,
+            read_ignore_files=False,
+            read_global_git_ignore=False,
+            read_git_exclude=False,
+            overrides=[f"!{pattern}" for pattern in (*_NEVER_WALKED, *exclude)],
+        )
+        start = len(os.path.join(self.root, ""))
+        while True:
+            try:
+                path = str(next(walker))[start:]
+            except StopIteration:
+                return
+            except (ValueError, OSError):  # a name that is not UTF-8, or a folder that we may not list
+                continue
+            if path:
+                yield path.replace(os.sep, "/")
+
+
+def _is_build_output(path: str, walked: set[str]) -> bool:
+    """Whether it lies under `build` or the like, unless that is a Python or Java package of that name."""
+    if "build/" not in path and "dist/" not in path and "target/" not in path:
+        return False
+    folder = _BUILD_OUTPUT.match(path)
+    return folder is not None and f"{folder[0]}__init__.py" not in walked and "src/main/" not in folder[0]

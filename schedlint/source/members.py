@@ -1,0 +1,143 @@
+"""Attributes of modules, classes and objects."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from schedlint.source.facts import Attr, Define, Name, Write
+from schedlint.source.scope import Scope
+from schedlint.source.values import (
+    UNKNOWN,
+    Args,
+    Cls,
+    Func,
+    Items,
+    Known,
+    Obj,
+    Outside,
+    Package,
+    Table,
+    Text,
+    Value,
+)
+
+if TYPE_CHECKING:
+    from schedlint.source.frame import Frame
+
+_PROPERTIES = frozenset({"property", "cached_property", "classproperty", "setter"})
+_BUILTIN_TYPES: dict[type, str] = {Items: "list", Table: "dict", Text: "str", Known: "str"}
+# Bases that add no members worth naming.
+_EMPTY_BASES = ("abc.", "typing.", "builtins.object", "java.io.Serializable", "java.lang.Object")
+
+
+def member(frame: Frame, base: Value, name: str) -> Value:
+    dialect = frame.scope.module.dialect
+    if isinstance(base, Outside):
+        return dialect.fold(frame, Outside(f"{base.path}.{name}", base))
+    if isinstance(base, Package):
+        return dialect.package_member(base, name)
+    if isinstance(base, Obj):
+        if name not in base.fields:
+            base.fields[name] = _class_member(frame, base, name)
+        return base.fields[name]
+    if isinstance(base, Cls):
+        return _class_member(frame, base, name)
+    if isinstance(base, Func):
+        return Known(base.scope.name) if name in ("__name__", "__qualname__") else Outside(f"?.{name}", base)
+    if not base.known:
+        return Outside(f"?.{name}")
+    return dialect.fold(frame, Outside(f"builtins.{_BUILTIN_TYPES[type(base)]}.{name}", base))
+
+
+def takes_receiver(function: Scope) -> bool:
+    """Whether its first parameter is `self` or `cls`."""
+    explicit = function.module.dialect.explicit_self
+    return explicit and function.owner is not None and "staticmethod" not in function.decorator_names
+
+
+def overload(function: Scope, args: Args | None) -> Scope:
+    """Of the functions that share this one's name, the first that takes this many arguments."""
+    if args is None or function.parent is None or function.module.dialect.explicit_self:
+        return function
+    count = len(args.positional) + len(args.keywords)
+    namesakes = [write.value for write in function.parent.body.bindings.get(function.name, ())]
+    scopes = [value.scope for value in namesakes if isinstance(value, Define)]
+    return next((scope for scope in (function, *scopes) if len(scope.header.params) == count), function)
+
+
+def constructor(frame: Frame, made: Obj) -> Func | None:
+    name = made.scope.module.dialect.constructor
+    for cls in frame.index.lineage(made.scope):
+        for write in cls.body.bindings.get(name, ()):
+            if isinstance(write.value, Define):
+                return Func(write.value.scope, made.closure, made)
+    return None
+
+
+def field_writes(cls: Scope, name: str) -> list[tuple[Scope, Write]]:
+    """Each `self.name = ...` in a class's own methods, with its method. The constructor comes first."""
+    found = [
+        (method, write)
+        for method in cls.scopes_mentioning(f".{name} =", f".{name}=", f".{name}:")
+        if method.kind == "function"
+        for write in method.body.writes
+        if isinstance(target := write.target, Attr) and target.name == name and not write.op
+        if isinstance(target.base, Name) and target.base.name in ("self", "cls", "this", cls.name)
+    ]
+    return sorted(found, key=lambda pair: pair[0].name != cls.module.dialect.constructor)
+
+
+def _class_member(frame: Frame, base: Obj | Cls, name: str) -> Value:
+    index = frame.index
+    lineage = index.lineage(base.scope)
+    if isinstance(base, Obj) and base.after in lineage:
+        lineage = lineage[lineage.index(base.after) + 1 :]
+        base = Obj(base.scope, base.args, base.closure)
+    elif isinstance(base, Obj) and base.args and name in base.args.keywords and not constructor(frame, base):
+        return base.args.keywords[name].value  # a dataclass or model
+
+    best: Value = UNKNOWN
+    for cls in lineage:
+        declared = index.frame(cls, frame.from_callers).assigned(name) if name in cls.body.bindings else UNKNOWN
+        if isinstance(declared, Func) and declared.scope.owner is not None:
+            return _bound(frame, declared, base)
+        assigned = _assigned_by_methods(frame, base, cls, name) if isinstance(base, Obj) or not declared.known else best
+        for value in (assigned, declared):
+            if value.known:
+                return value
+            if best is UNKNOWN and isinstance(value, Outside):
+                best = value
+    if best is not UNKNOWN:
+        return Outside(best.path, parameter_of=best.parameter_of) if isinstance(best, Outside) else best
+    library = next((path for path in index.library_bases(base.scope) if not path.startswith(_EMPTY_BASES)), "?")
+    return base.scope.module.dialect.fold(frame, Outside(f"{library}.{name}", base))
+
+
+def _bound(frame: Frame, method: Func, base: Obj | Cls) -> Value:
+    scope = method.scope
+    decorators = scope.decorator_names
+    if "classmethod" in decorators:
+        return Func(scope, base.closure, Cls(base.scope, base.closure))
+    if isinstance(base, Cls) or "staticmethod" in decorators:
+        return Func(scope, base.closure)
+    if decorators & _PROPERTIES and scope.parent is not None:
+        getter = scope.parent.body.bindings[scope.name][0].value
+        if isinstance(getter, Define):
+            return frame.enter(Func(getter.scope, base.closure, base), None).result()
+    return Func(scope, base.closure, base)
+
+
+def _assigned_by_methods(frame: Frame, base: Obj | Cls, cls: Scope, name: str) -> Value:
+    best: Value = UNKNOWN
+    first = constructor(frame, base) if isinstance(base, Obj) and base.args else None
+    for method, write in field_writes(cls, name):
+        args = base.args if first is not None and first.scope is method and isinstance(base, Obj) else None
+        inside = frame.enter(Func(method, base.closure, base), args) if method.owner else frame.index.frame(method)
+        value = inside.written([write])
+        if value.known:
+            constant = isinstance(value, Known) and value.setting is None
+            # Whatever a field holds at first, other methods may change it.
+            return Known(value.value, "") if constant and isinstance(value, Known) and value.text is None else value
+        if best is UNKNOWN:
+            best = value if isinstance(value, Outside) and value is not UNKNOWN else Outside(f"?.{name}")
+    return best

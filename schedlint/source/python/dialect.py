@@ -1,0 +1,150 @@
+"""Python's parser and its rules for names."""
+
+from __future__ import annotations
+
+import builtins
+import posixpath
+import re
+from collections.abc import Collection, Iterable
+from functools import cache
+from importlib.util import decode_source
+
+import tree_sitter_python
+from tree_sitter import Language, Parser
+
+from schedlint.source.facts import Import, Write
+from schedlint.source.frame import Frame
+from schedlint.source.index import Index
+from schedlint.source.python import library
+from schedlint.source.python.imports import ModuleFinder
+from schedlint.source.python.statements import lower_body
+from schedlint.source.scope import Module, Scope
+from schedlint.source.values import UNKNOWN, Known, Outside, Package, Value
+
+_DEF = re.compile(rb"def ([\w\x80-\xff]+)")
+
+
+@cache
+def _language() -> Language:
+    return Language(tree_sitter_python.language())
+
+
+class Python:
+    suffixes: tuple[str, ...] = (".py",)
+    constructor = "__init__"
+    explicit_self = True
+
+    def __init__(self, index: Index, libraries: Collection[str] = ()) -> None:
+        self.index = index
+        self.finder = ModuleFinder(index.files, libraries)
+        self._globals: dict[tuple[Module, str], Value | None] = {}
+
+    def parse(self, path: str, data: bytes) -> Module:
+        # Text handed to us is decoded already, whatever its coding line says.
+        text = data if path in self.index.files.overlaid else decode_source(data).encode()
+        text = data if text == data else text  # keep one copy
+        return Module(path, text, "python", self, Parser(_language()).parse(text).root_node, lower_body)
+
+    def free_name(self, frame: Frame, name: str) -> Value:
+        module = frame.scope.module
+        if name == "__name__":
+            return Known(self.finder.dotted_name(module.path), "")
+        found = self.module_member(module, name)
+        if found is not None:
+            return found
+        if hasattr(builtins, name):
+            return Outside(f"builtins.{name}")
+        outside = [each for each in module.body.wildcards if self.finder.find(each, module.path) is None]
+        return Outside(f"{outside[0]}.{name}" if len(outside) == 1 and outside[0][0] != "." else f"?.{name}")
+
+    def module_member(self, module: Module, name: str) -> Value | None:
+        key = module, name
+        if key not in self._globals:
+            self._globals[key] = None  # what a cycle of imports sees
+            # Kept for every later question, so it must not inherit a nearly spent allowance.
+            steps, self.index.steps = self.index.steps, 0
+            self._globals[key] = self._look_up(module, name)
+            self.index.steps = steps
+        return self._globals[key]
+
+    def imported(self, module: Module, what: Import) -> Value:
+        stem = self.finder.find(what.module, module.path)
+        if stem is None:
+            path = f"?{what.module}" if what.module.startswith(".") else what.module
+            return Outside(f"{path}.{what.name}" if what.name else path)
+        return self.package_member(Package(stem), what.name) if what.name else Package(stem)
+
+    def dotted(self, text: str, near: Module) -> Value:
+        """What a string such as `pkg.mod:Name.attr` or `pkg.mod.func` names."""
+        names = re.split(r"[.:]", text)
+        for length in range(len(names), 0, -1):
+            stem = self.finder.find(".".join(names[:length]), f"{near.path}/") if all(names) else None
+            if stem is not None:
+                value: Value = Package(stem)
+                for name in names[length:]:
+                    value = self.index.frame(near).member(value, name)
+                return value
+        return UNKNOWN
+
+    def package_member(self, package: Package, name: str) -> Value:
+        submodule = posixpath.join(package.path, name)
+        path = self.finder.file(package.path)
+        if path is not None and (not self.finder.exists(submodule) or self._may_rebind(path, name)):
+            module = self.index.module(path)
+            found = self.module_member(module, name) if module else None
+            if found is not None and (found.known or not self.finder.exists(submodule)):
+                return found
+        return Package(submodule) if self.finder.exists(submodule) else Outside(f"?.{name}", package)
+
+    def field(self, frame: Frame, write: Write) -> Value | None:
+        return None
+
+    def fold(self, frame: Frame, link: Outside) -> Value:
+        return library.fold(frame, link)
+
+    def declared_names(self, data: bytes) -> Iterable[bytes]:
+        names: list[bytes] = _DEF.findall(data)
+        return names
+
+    def files_that_may_use(self, scope: Scope) -> list[str]:
+        own = scope.module.path
+        if scope.name.startswith("_") and scope.owner is None:
+            return [own]
+        paths = self.index.files.containing(scope.name, self.suffixes)
+        if len(paths) < 4:
+            return paths
+        # A common name: keep the files that also name its module or its class.
+        home = own.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
+        hints = [hint.encode() for hint in (home, scope.owner.name if scope.owner else f"import {scope.name}")]
+        return [path for path in paths if path == own or any(hint in self.index.files.read(path) for hint in hints)]
+
+    def may_extend(self, data: bytes, name: str) -> bool:
+        return re.search(rb"class \w+\([^)]*\b" + re.escape(name.encode()) + rb"\b", data) is not None
+
+    def _may_rebind(self, path: str, name: str) -> bool:
+        """Whether a package's `__init__` may give a submodule's name another meaning."""
+        word = re.escape(name.encode())
+        pattern = rb"(?:import |, |\(\s*|as |def |\n *)" + word + rb"(?:[,:(\r\n]| =|$)"
+        data = self.index.files.read(path)
+        return name.encode() in data and re.search(pattern, data) is not None
+
+    def _look_up(self, module: Module, name: str) -> Value | None:
+        if name not in module.body.bindings:
+            for wildcard in reversed(module.body.wildcards):
+                stem = self.finder.find(wildcard, module.path)
+                path = self.finder.file(stem) if stem is not None else None
+                data = self.index.files.read(path) if path else b""
+                source = self.index.module(path) if path and (name.encode() in data or b"import *" in data) else None
+                if source is not None and (found := self.module_member(source, name)) is not None:
+                    return found
+            return None
+        value = self.index.frame(module).assigned(name)
+        if not isinstance(value, Known) or value.known:
+            return value
+        # `client = None` is a placeholder for what a function assigns later.
+        for scope in module.scopes_mentioning(f" {name} = "):
+            if name in scope.body.outer_names:
+                later = self.index.frame(scope).written(scope.body.bindings.get(name, ()))
+                if later.known:
+                    return later
+        return Outside(f"?.{name}")

@@ -1,0 +1,217 @@
+"""Lowers Python statements and definitions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Literal
+
+from tree_sitter import Node
+
+from schedlint.source.body import Body, Lower
+from schedlint.source.facts import Call, Exit, Expr, Import, Name, Op, Region, RegionKind, Write, written
+from schedlint.source.python.expressions import Expressions, line_of, parts_of
+from schedlint.source.scope import MAX_DEPTH, Header, Scope, TooDeep
+
+_PROCESS_EXITS = frozenset({"sys.exit", "os._exit", "exit"})
+
+
+def lower_body(scope: Scope) -> Body:
+    statements = Statements(scope)
+    statements.block(scope.node if scope.kind == "module" else _definition(scope.node).child_by_field_name("body"))
+    return statements.body
+
+
+def lower_header(scope: Scope) -> Header:
+    lower = Expressions(scope.parent or scope)
+    node = _definition(scope.node)
+    decorators = [parts_of(part) for part in scope.node.children if part.type == "decorator"]
+    bases, _ = lower.arguments(node.child_by_field_name("superclasses"))
+    return Header(
+        decorators=tuple(lower.expr(parts[0]) for parts in decorators if parts),
+        params=lower.params(node.child_by_field_name("parameters")),
+        returns=lower.declared(node.child_by_field_name("return_type")),
+        bases=tuple(base.operands[0] if isinstance(base, Op) and base.op == "index" else base for base in bases),
+        modifiers=frozenset({"async"} if node.children[0].type == "async" else ()),
+    )
+
+
+def _definition(node: Node) -> Node:
+    return node.child_by_field_name("definition") or node
+
+
+def _region(kind: RegionKind, expr: Expr | None, node: Node) -> Region:
+    return Region(kind, expr, line_of(node), node.end_point[0] + 1)
+
+
+class Statements(Expressions):
+    def block(self, node: Node | None) -> None:
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise TooDeep
+        for child in node.named_children if node else ():
+            lower = _LOWER.get(child.type)
+            if lower is not None:
+                lower(self, child)
+        self.depth -= 1
+
+    def later(self, node: Node, field: str = "body") -> Lower:
+        return partial(self.block, node.child_by_field_name(field) or node.children[-1])
+
+    def _expression(self, node: Node) -> None:
+        for part in node.named_children:
+            kind = part.type
+            if kind == "assignment":
+                self._assignment(part)
+            elif kind == "augmented_assignment":
+                op = self.text(part.child_by_field_name("operator") or part)[:-1]
+                self.body.write(Write(self.field(part, "left"), self.field(part, "right"), line_of(part), op=op))
+            elif kind != "string" and isinstance(call := self.expr(part), Call):
+                call.used = False
+                if call.name.endswith("exit") and written(call.callee) in _PROCESS_EXITS:
+                    self.body.leave(Exit("raise", call, call.line))
+
+    def _assignment(self, node: Node) -> None:
+        targets = [node]
+        right = node.child_by_field_name("right")
+        while right is not None and right.type == "assignment":
+            targets.append(right)
+            right = right.child_by_field_name("right")
+        value = self.expr(right) if right else None
+        for target in targets:
+            self.assign(target.children[0], value, self.declared(target.child_by_field_name("type")))
+
+    def _exit(self, node: Node, kind: Literal["return", "raise", "break", "continue"]) -> None:
+        self.body.leave(Exit(kind, self._inner(node) if parts_of(node) else None, line_of(node)))
+
+    def _delete(self, node: Node) -> None:
+        target = self._inner(node)
+        for each in target.operands if isinstance(target, Op) and target.op == "list" else (target,):
+            self.body.write(Write(each, None, line_of(node), op="del"))
+
+    def _if(self, node: Node) -> None:
+        self._branches([node, *node.children_by_field_name("alternative")])
+
+    def _branches(self, clauses: list[Node]) -> None:
+        clause, *rest = clauses
+        if clause.type == "else_clause":
+            self.later(clause)()
+        elif len(rest) > MAX_DEPTH // 2:  # a long chain is a table, and its branches need not nest
+            for each in clauses:
+                self.body.inside(_region("if", self.field(each, "condition"), each), self.later(each, "consequence"))
+        else:
+            test, end = self.field(clause, "condition"), clause.end_point[0] + 1
+            otherwise = partial(self._branches, rest) if rest else None
+            self.body.branch(test, line_of(clause), end, self.later(clause, "consequence"), otherwise)
+
+    def _for(self, node: Node) -> None:
+        source = self.field(node, "right")
+        self.assign(node.child_by_field_name("left") or node, Op("item", source))
+        self.body.inside(_region("for", source, node), self.later(node))
+        self._else(node)
+
+    def _while(self, node: Node) -> None:
+        region = _region("while", None, node)
+
+        def lower() -> None:
+            region.expr = self.field(node, "condition")  # inside, since it is evaluated on every pass
+            self.later(node)()
+
+        self.body.inside(region, lower)
+        self._else(node)
+
+    def _else(self, loop: Node) -> None:
+        if (clause := loop.child_by_field_name("alternative")) is not None:
+            self.body.inside(_region("if", Op("?"), clause), self.later(clause))
+
+    def _with(self, node: Node) -> None:
+        items = [item for part in node.named_children if part.type == "with_clause" for item in parts_of(part)]
+        self._with_items(node, items[:MAX_DEPTH])
+
+    def _with_items(self, node: Node, items: list[Node]) -> None:
+        if not items:
+            self.later(node)()
+            return
+        value = items[0].child_by_field_name("value") or items[0]
+        while value.type == "parenthesized_expression" and parts_of(value):
+            value = parts_of(value)[0]
+        alias = value.child_by_field_name("alias")
+        manager = self._inner(value) if alias else self.expr(value)
+        entered = Op("enter", manager)
+        # Recorded with or without a name, so that entering is a site of its own.
+        self.body.write(Write(Op("?"), entered, line_of(value)))
+        if alias is not None:
+            self.assign(alias, entered)
+        self.body.inside(_region("with", manager, node), partial(self._with_items, node, items[1:]))
+
+    def _try(self, node: Node) -> None:
+        clauses: list[tuple[Region, Lower]] = []
+        blocks = [self.later(node)]
+        for clause in node.named_children:
+            if clause.type == "except_clause":
+                caught = clause.child_by_field_name("value")
+                types = (
+                    None
+                    if caught is None
+                    else self._inner(caught)
+                    if caught.type == "as_pattern"
+                    else self.expr(caught)
+                )
+                clauses.append((_region("except", types, clause), self.later(clause)))
+            elif clause.type == "finally_clause":
+                clauses.append((_region("finally", None, clause), self.later(clause)))
+            elif clause.type == "else_clause":
+                blocks.append(self.later(clause))
+        self.body.attempt(_region("try", None, node), lambda: [block() for block in blocks], clauses)
+
+    def _match(self, node: Node) -> None:
+        subject = self.field(node, "subject")
+        for case in parts_of(node.child_by_field_name("body") or node):
+            self.body.inside(_region("if", Op("?", subject), case), self.later(case, "consequence"))
+
+    def _import(self, node: Node) -> None:
+        origin = node.child_by_field_name("module_name")
+        module = "".join(self.text(origin).split()) if origin else None
+        line = line_of(node)
+        if module is not None and node.children[-1].type == "wildcard_import":
+            self.body.wildcards.append(module)
+        for part in node.children_by_field_name("name"):
+            alias = None
+            if part.type == "aliased_import":
+                part, alias = part.children[0], self.text(part.children[-1])
+            name = self.text(part)
+            first = name.partition(".")[0]
+            what = Import(module, name) if module is not None else Import(name if alias else first)
+            self.body.write(Write(Name(alias or first, line), what, line))
+
+    def _global(self, node: Node) -> None:
+        self.body.outer_names.update(map(self.text, parts_of(node)))
+
+    def _define(self, node: Node) -> None:
+        definition = _definition(node)
+        name = definition.child_by_field_name("name")
+        if name is not None:
+            kind: Literal["class", "function"] = "class" if definition.type == "class_definition" else "function"
+            self.body.define(Scope(kind, self.text(name), self.scope, node, line_of(name), lower_header, lower_body))
+
+
+_LOWER: dict[str, Callable[[Any, Node], object]] = {
+    "ERROR": Statements.block,
+    "assert_statement": Statements._inner,
+    "block": Statements.block,
+    "break_statement": partial(Statements._exit, kind="break"),
+    "continue_statement": partial(Statements._exit, kind="continue"),
+    "delete_statement": Statements._delete,
+    "expression_statement": Statements._expression,
+    "for_statement": Statements._for,
+    "if_statement": Statements._if,
+    "match_statement": Statements._match,
+    "raise_statement": partial(Statements._exit, kind="raise"),
+    "return_statement": partial(Statements._exit, kind="return"),
+    "try_statement": Statements._try,
+    "while_statement": Statements._while,
+    "with_statement": Statements._with,
+    **dict.fromkeys(("class_definition", "decorated_definition", "function_definition"), Statements._define),
+    **dict.fromkeys(("global_statement", "nonlocal_statement"), Statements._global),
+    **dict.fromkeys(("import_from_statement", "import_statement"), Statements._import),
+}

@@ -1,0 +1,164 @@
+"""Modules, classes and functions. Headers and bodies are lowered on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from schedlint.model import Language, Span
+from schedlint.source.body import Body
+from schedlint.source.facts import Call, Expr, Typed, written
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from schedlint.source.dialect import Dialect
+
+MAX_DEPTH = 200
+
+
+class TooDeep(Exception):
+    """Code is nested deeper than MAX_DEPTH."""
+
+
+class Param(NamedTuple):
+    name: str
+    declared: Typed | None = None
+    default: Expr | None = None
+    spread: str = ""  # "*" or "**"
+    keyword_only: bool = False
+    decorators: tuple[Expr, ...] = ()
+
+
+class Header(NamedTuple):
+    decorators: tuple[Expr, ...] = ()  # outermost first; annotations too
+    params: tuple[Param, ...] = ()
+    returns: Typed | None = None
+    bases: tuple[Expr, ...] = ()
+    modifiers: frozenset[str] = frozenset()  # async, static, private, final, synchronized, interface, ...
+
+
+class Scope:
+    def __init__(
+        self,
+        kind: Literal["module", "class", "function"],
+        name: str,
+        parent: Scope | None,
+        node: Node,
+        line: int,
+        lower_header: Callable[[Scope], Header],
+        lower_body: Callable[[Scope], Body],
+    ) -> None:
+        self.kind = kind
+        self.name = name  # empty for a lambda
+        self.parent = parent
+        self.node = node  # decorators included
+        self.line = line  # of its name
+        self._lower_header = lower_header
+        self._lower_body = lower_body
+        self.module: Module
+        if parent is not None:
+            self.module = parent.module
+
+    @cached_property
+    def header(self) -> Header:
+        try:
+            return self._lower_header(self)
+        except TooDeep:
+            self.module.too_deep_at = self.line
+            return Header()
+
+    @cached_property
+    def body(self) -> Body:
+        try:
+            return self._lower_body(self)
+        except TooDeep:
+            self.module.too_deep_at = self.line
+            return Body()
+
+    @cached_property
+    def decorator_names(self) -> frozenset[str]:
+        """The last name of each decorator, as written."""
+        return frozenset(written(decorator).rpartition(".")[2] for decorator in self.header.decorators)
+
+    def decorator(self, name: str) -> Call | None:
+        return next((d for d in self.header.decorators if isinstance(d, Call) and d.name == name), None)
+
+    @property
+    def first_line(self) -> int:
+        return self.node.start_point[0] + 1
+
+    @property
+    def end_line(self) -> int:
+        return self.node.end_point[0] + 1
+
+    @property
+    def span(self) -> Span:
+        """Its decorators and the line of its name."""
+        return Span(self.module.path, self.first_line, self.line)
+
+    @property
+    def owner(self) -> Scope | None:
+        """The class whose method this is."""
+        return self.parent if self.parent is not None and self.parent.kind == "class" else None
+
+    @property
+    def qualified_name(self) -> str:
+        names = [scope.name or "<lambda>" for scope in self.outward() if scope.kind != "module"]
+        return ".".join(reversed(names))
+
+    def outward(self) -> Iterator[Scope]:
+        scope: Scope | None = self
+        while scope is not None:
+            yield scope
+            scope = scope.parent
+
+    def mentions(self, text: str) -> bool:
+        return self.module.data.find(text.encode(), self.node.start_byte, self.node.end_byte) >= 0
+
+    def scopes_mentioning(self, *needles: str) -> list[Scope]:
+        """This scope and those inside it that hold one of these texts, outermost first. The others are not lowered."""
+        if not any(self.mentions(needle) for needle in needles):
+            return []
+        return [self, *(found for inner in self.body.scopes for found in inner.scopes_mentioning(*needles))]
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.module.path}::{self.qualified_name}>"
+
+
+class Module(Scope):
+    def __init__(
+        self, path: str, data: bytes, language: Language, dialect: Dialect, root: Node, lower: Callable[[Scope], Body]
+    ) -> None:
+        super().__init__("module", path, None, root, 1, lambda _: Header(), lower)
+        self.module = self
+        self.path = path
+        self.data = data  # UTF-8
+        self.language = language
+        self.dialect = dialect
+        self.too_deep_at: int | None = None
+
+    def comments(self, needle: str) -> dict[int, str]:
+        """The comments that hold this text, by the line on which they hold it."""
+        found = {}
+        offset = self.data.find(needle.encode())
+        while offset >= 0:
+            node = self.node.descendant_for_byte_range(offset, offset + 1)
+            if node is not None and node.type.endswith("comment"):
+                line = node.start_point[0] + 1 + self.data.count(b"\n", node.start_byte, offset)
+                found[line] = self.data[node.start_byte : node.end_byte].decode()
+            offset = self.data.find(needle.encode(), offset + 1)
+        return found
+
+    def syntax_errors(self) -> list[Span]:
+        spans = []
+        pending = [self.node] if self.node.has_error else []
+        while pending:
+            node = pending.pop()
+            broken = [child for child in node.children if child.has_error]
+            if node.is_error or node.is_missing or not broken:
+                spans.append(Span(self.path, node.start_point[0] + 1, node.end_point[0] + 1))
+            else:
+                pending.extend(broken)
+        return sorted(spans)
