@@ -1,0 +1,84 @@
+"""The decorator: a block around a function, which skips when the lock is not won."""
+
+import functools
+import inspect
+from collections.abc import Callable, Coroutine
+from types import CoroutineType
+from typing import Any, ParamSpec, TypeVar, overload
+
+from ._block import Block
+from ._errors import LockBusy, StoreError
+from ._keeper import Keeper
+from ._terms import Terms, keyed_name
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class Singleton:
+    """What `locks.singleton(...)` returns."""
+
+    def __init__(self, keeper: Keeper, name: str, terms: Terms, key: Callable[..., object] | None) -> None:
+        if key is not None and not callable(key):
+            raise TypeError("key takes a function of the job's arguments, as in key=lambda tenant: tenant.id")
+        self._keeper = keeper
+        self._name = name
+        self._terms = terms
+        self._key = key
+
+    @overload
+    def __call__(  # type: ignore[overload-overlap]
+        self, function: Callable[P, Coroutine[Any, Any, R]]
+    ) -> Callable[P, Coroutine[Any, Any, R | None]]: ...
+
+    @overload
+    def __call__(self, function: Callable[P, R]) -> Callable[P, R | None]: ...
+
+    def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        if isinstance(function, staticmethod | classmethod | type) or not callable(function):
+            raise TypeError("put @locks.singleton directly on a function, below @staticmethod or @classmethod")
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise TypeError("a generator cannot be a singleton: its body would run after the lock was released")
+        is_async = inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
+        return functools.wraps(function)(self._async(function) if is_async else self._plain(function))
+
+    def _block(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Block:
+        name = keyed_name(self._name, self._key(*args, **kwargs)) if self._key else self._name
+        return Block(self._keeper, self._name, name, self._terms)
+
+    def _plain(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def locked(*args: Any, **kwargs: Any) -> Any:
+            block, entered = self._block(args, kwargs), False
+            try:
+                with block:
+                    entered = True
+                    return self._finished(function(*args, **kwargs))
+            except (LockBusy, StoreError):
+                if entered or block.manual:
+                    raise
+                return None
+
+        return locked
+
+    def _async(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        async def locked(*args: Any, **kwargs: Any) -> Any:
+            block, entered = self._block(args, kwargs), False
+            try:
+                async with block:
+                    entered = True
+                    return await function(*args, **kwargs)
+            except (LockBusy, StoreError):
+                if entered or block.manual:
+                    raise
+                return None
+
+        return locked
+
+    def _finished(self, result: object) -> object:
+        if isinstance(result, CoroutineType):
+            result.close()
+            raise TypeError(
+                f"the job {self._name!r} returned a coroutine, which would run without the lock: "
+                "put @locks.singleton directly on the `async def`"
+            )
+        return result
