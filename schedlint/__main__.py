@@ -1,0 +1,7 @@
+"""`python -m schedlint`."""
+
+import sys
+
+from schedlint.cli import main
+
+sys.exit(main())

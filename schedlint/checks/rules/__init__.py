@@ -1,0 +1,1 @@
+"""One module per rule, with its page and its examples."""

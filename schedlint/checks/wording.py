@@ -1,0 +1,146 @@
+"""Phrases and evidence that several rules share, filled in with a job's own names and numbers."""
+
+import re
+
+from schedlint.checks.facts import worst_first
+from schedlint.model import Effect, Evidence, Guard, Job, LockTime, Schedule
+from schedlint.model.duration import describe_duration
+
+_WEEK = 604800
+_PER_UNIT: dict[float, str] = {1: "a second", 60: "a minute", 3600: "an hour", 86400: "a day", _WEEK: "a week"}
+_MOST_EFFECTS_SHOWN = 2
+_CRON_HOLD_S = 30
+_USUAL_LEASE_S = 600
+
+
+def name(job: Job) -> str:
+    return f"`{job.target}`" if job.target else "the job"
+
+
+def _every(period: float) -> str:
+    if period in _PER_UNIT:
+        return f"every {_PER_UNIT[period].split()[1]}"
+    return f"every {describe_duration(period)}"
+
+
+def _is_uneven(schedule: Schedule) -> bool:
+    """Whether some gaps may be longer than the period, as with weekdays or months."""
+    return bool(schedule.cron) and (bool(re.search("[,-]", schedule.cron or "")) or (schedule.period_s or 0) > _WEEK)
+
+
+def how_often(schedule: Schedule) -> str:
+    """Words such as "every 5 minutes"; empty when the period is unknown."""
+    if schedule.period_s is None:
+        return ""
+    bound = "at most " if _is_uneven(schedule) else ""
+    return f"{bound}{_every(schedule.period_s)}{' by default' if schedule.overridable else ''}"
+
+
+def _per_tick(schedule: Schedule) -> str:
+    if schedule.period_s is None or _is_uneven(schedule):
+        return "on each tick"
+    return _PER_UNIT.get(schedule.period_s) or _every(schedule.period_s)
+
+
+def processes(job: Job) -> str:
+    steady = job.copies.steady or 0
+    return f"{steady} processes" if steady > 1 else "every process"
+
+
+def extra_runs(job: Job) -> str:
+    """A sentence on how often the job runs across the cluster."""
+    copies, per_tick = job.copies, _per_tick(job.schedule)
+    why = f": {copies.summary}" if copies.summary else ""
+    where = f" in {copies.environment}" if copies.environment else ""
+    if copies.steady is None or copies.steady < 1:
+        return f"Each tick runs it once in every worker of every replica{why}."
+    scaled = f", and up to {copies.peak} times at peak" if (copies.peak or 0) > copies.steady else ""
+    if copies.steady > 1:
+        return f"It runs {copies.steady} times {per_tick}{where}{why}{scaled}."
+    if copies.overlap:
+        return "One copy runs today, but each deploy runs the old and the new one side by side, and both fire."
+    return f"One copy runs today{scaled}. That is safe until you scale or deploy."
+
+
+def harm(job: Job) -> str:
+    """A sentence on what a repeat does."""
+    if job.harmless_to_repeat:
+        return "A repeat does no harm, but wastes the work."
+    unsafe = worst_first([effect for effect in job.effects if not effect.repeatable])
+    return f"Each run {unsafe[0].label}." if unsafe else "The runs race over the same data."
+
+
+def scheduled_here(job: Job) -> Evidence:
+    often = how_often(job.schedule)
+    return Evidence(job.span, f"{name(job)} is scheduled here{f', {often}' if often else ''}")
+
+
+def trail(effect: Effect) -> tuple[Evidence, ...]:
+    """An effect, after the job's own call that leads to it if it lies in another file."""
+    if effect.via and effect.via[0].path != effect.span.path:
+        return Evidence(effect.via[0], "calls on from here"), effect.evidence
+    return (effect.evidence,)
+
+
+def work(job: Job) -> tuple[Evidence, ...]:
+    """The lines that show best what the job does."""
+    shared = worst_first([effect for effect in job.effects if effect.shared])
+    unsafe = [effect.evidence for effect in shared if not effect.repeatable][:1]
+    lines = {item.span: item for item in (*job.verdict.evidence[:_MOST_EFFECTS_SHOWN], *unsafe)}
+    return tuple(lines.values()) or tuple(effect.evidence for effect in shared[:1])
+
+
+def lock_time(time: LockTime, what: str) -> Evidence:
+    value = describe_duration(time.seconds or 0)
+    return Evidence(time.span, f"{what} {value}{', by default' if time.inherited else ''}")
+
+
+def lock_defect(job: Job, lock: Guard, defect: Evidence) -> tuple[Evidence, ...]:
+    return defect, lock.evidence, scheduled_here(job)
+
+
+def as_literal(seconds: float) -> str:
+    """A duration in the one-unit form that both ShedLock and our runtime read."""
+    milliseconds = round(seconds * 1000)
+    units = (("d", 86_400_000), ("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1))
+    return next(f'"{milliseconds // size}{unit}"' for unit, size in units if milliseconds % size == 0)
+
+
+def good_hold(schedule: Schedule) -> float:
+    """Long enough to cover the latest rival, and short enough to lose no tick."""
+    if schedule.period_s is None:
+        return _CRON_HOLD_S
+    if schedule.aligned:
+        return min(_CRON_HOLD_S + schedule.lateness_s, schedule.period_s / 2)
+    return 0.9 * schedule.period_s
+
+
+def _lock_name(job: Job) -> str:
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", (job.target or "").rpartition(".")[2])
+    return "-".join(words).lower()[:64] or "job-name"
+
+
+def lock_to_add(job: Job) -> str:
+    """The lock that suits the job, in its own language."""
+    schedule, lock = job.schedule, _lock_name(job)
+    hold = good_hold(schedule)
+    least, most = as_literal(hold), as_literal(max(hold, _USUAL_LEASE_S))
+    if job.language != "python":
+        return f'ShedLock\'s `@SchedulerLock(name = "{lock}", lockAtMostFor = {most}, lockAtLeastFor = {least})`'
+    if schedule.aligned:
+        times = f"lock_at_most_for={most}, lock_at_least_for={least}"
+    else:
+        times = f"every={as_literal(schedule.period_s) if schedule.period_s else 'PERIOD'}"
+    return f'`@locks.singleton("{lock}", {times})` from `schedlint.runtime`'
+
+
+def annotation(job: Job, text: str) -> str:
+    return f"`{'#' if job.language == 'python' else '//'} schedlint: {text}`"
+
+
+def repeated_act(effect: Effect) -> str:
+    if effect.kind == "payment":
+        return "moves the money a second time"
+    if effect.kind == "notify":
+        return "sends the same person the message again"
+    return "hands out the credit again" if effect.grant else "does it again"

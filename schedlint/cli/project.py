@@ -1,0 +1,111 @@
+"""What every command that looks at a project shares: its options, and going from them to jobs and findings."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from schedlint.checks import check
+from schedlint.checks.catalog import resolve
+from schedlint.config import find_root, read_config, settings_from
+from schedlint.model import Finding, Job, Project, Settings, Span, UsageError
+from schedlint.report.plain import printable
+
+
+class Checked(NamedTuple):
+    settings: Settings
+    project: Project  # all of it, whatever paths were named
+    jobs: list[Job]  # under the named paths
+    findings: list[Finding]  # likewise
+
+
+def add_project_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="*", default=[], metavar="PATH", help="files or folders to report on (default: .)")
+    add("--root", metavar="DIR", help="the project's root, which supplies imports and deployment files")
+    add("--replicas", type=_count, metavar="N", help="show what would happen with N replicas")
+    add("--exclude", type=_commas, action="extend", default=[], metavar="PATTERNS", help="leave out more files")
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--config", metavar="FILE", help="read this config file in place of the root's")
+    source.add_argument("--isolated", action="store_true", help="read no config file")
+    parser.set_defaults(select=None, ignore=[])
+
+
+def add_rule_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--select", type=_commas, action="extend", metavar="RULES", help="only these names, codes or code prefixes")
+    add("--ignore", type=_commas, action="extend", default=[], metavar="RULES", help="not these rules")
+
+
+def add_format_option(parser: argparse.ArgumentParser, *formats: str) -> None:
+    parser.add_argument("--format", "--output-format", choices=formats, default=formats[0], help="default: %(default)s")
+
+
+def check_project(args: argparse.Namespace) -> Checked:
+    """Load the settings, analyse the whole project, and keep what lies under the named paths."""
+    from schedlint.analysis import analyse
+
+    paths = [_existing(path) for path in args.paths or [args.root or "."]]
+    settings = _settings(args, paths)
+    scope = _Scope(settings.root, paths)
+    project = analyse(settings)
+    jobs = [job for job in project.jobs if scope.holds(job.span) or (job.definition and scope.holds(job.definition))]
+    ids = {job.id for job in jobs}
+    findings = [f for f in check(project, settings) if scope.holds(f.span) or ids.intersection(f.jobs)]
+    if not project.files_checked:
+        warn(f"no file was checked: found no source file under {settings.root} that is not excluded")
+    for span, label in project.remarks:
+        warn(f"{span}: {label}")
+    return Checked(settings, project, jobs, findings)
+
+
+def warn(message: str) -> None:
+    print(f"schedlint: warning: {printable(message)}", file=sys.stderr)
+
+
+def _settings(args: argparse.Namespace, paths: list[Path]) -> Settings:
+    root = _existing(args.root) if args.root else find_root(paths, by_config=not (args.isolated or args.config))
+    if not root.is_dir():
+        raise UsageError(f"--root must be a folder: {args.root}")
+    config = None if args.isolated else read_config(_existing(args.config) if args.config else root)
+    if args.config and config is None:
+        raise UsageError(f"{args.config}: holds no schedlint config")
+    settings = settings_from(root, config)
+    resolve([*(args.select or ()), *args.ignore])
+    if args.select is not None:
+        settings = settings._replace(select=tuple(args.select), ignore=())
+    return settings._replace(
+        replicas=args.replicas, exclude=(*settings.exclude, *args.exclude), ignore=(*settings.ignore, *args.ignore)
+    )
+
+
+class _Scope:
+    def __init__(self, root: Path, paths: list[Path]) -> None:
+        self._everything = any(root.is_relative_to(path) for path in paths)
+        self._paths: set[tuple[str, ...]] = set()
+        for path in paths:
+            if path.is_relative_to(root):
+                self._paths.add(path.relative_to(root).parts)
+            elif not root.is_relative_to(path):
+                raise UsageError(f"{path} is outside the project root, {root}")
+
+    def holds(self, span: Span) -> bool:
+        parts = tuple(span.path.split("/"))
+        return self._everything or any(parts[:depth] in self._paths for depth in range(1, len(parts) + 1))
+
+
+def _existing(path: str) -> Path:
+    try:
+        return Path(path).resolve(strict=True)
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+
+
+def _commas(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be a whole number, 1 or more, not {text!r}")
+    return int(text)
