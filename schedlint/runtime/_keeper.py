@@ -91,7 +91,9 @@ class Keeper:
             return
         duration = monotonic() - lease._started
         self._release(lease, lease._request)
-        self._events.emit("finished" if error is None else "failed", lease._job, lease.name, lease.token, duration, error)
+        self._events.emit(
+            "finished" if error is None else "failed", lease._job, lease.name, lease.token, duration, error
+        )
 
     def abandon(self, lease: Lease) -> None:
         """Give back a lease whose job never started, with no hold."""

@@ -121,7 +121,7 @@ class Pool:
         thread.start()
         thread.join(self._timeout)
         if not opened.done():
-            opened.add_done_callback(lambda late: late.exception() or _close(late.result()))
+            opened.add_done_callback(lambda late: None if late.exception() else _close(late.result()))
             raise StoreError(f"no connection to the store within {self._timeout:g} s")
         return opened.result()
 

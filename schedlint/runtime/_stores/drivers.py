@@ -55,7 +55,9 @@ def postgresql(url: Url, timeout: float) -> Connect:
 
     from .asyncpg import AsyncpgConnection, run
 
-    query = urlencode({name: value for name, value in options.items() if not name.startswith(_LIBPQ_ONLY)}, quote_via=quote)
+    query = urlencode(
+        {name: value for name, value in options.items() if not name.startswith(_LIBPQ_ONLY)}, quote_via=quote
+    )
     # Named prepared statements break behind PgBouncer.
     return lambda: AsyncpgConnection(
         run(driver.connect(f"postgresql://?{query}", timeout=timeout, statement_cache_size=0)), timeout

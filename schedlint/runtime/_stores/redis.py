@@ -139,7 +139,9 @@ class RedisStore(Store):
         owner, millis, token = self._run(_STATE, *self._both_keys(name))
         if not owner:
             return None
-        return LockState(name, _text(owner), _FOR_EVER if millis == -1 else millis * 1000, int(token) if token else None)
+        return LockState(
+            name, _text(owner), _FOR_EVER if millis == -1 else millis * 1000, int(token) if token else None
+        )
 
     def states(self) -> list[LockState]:
         pattern = re.sub(r"[\\*?\[\]]", r"\\\g<0>", self._prefix) + "*"

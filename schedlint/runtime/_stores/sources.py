@@ -6,6 +6,7 @@ transaction would stop the clock, and a job that fills the pool would starve its
 
 import os
 from collections.abc import Callable, Iterable
+from importlib import import_module
 from typing import Any
 
 from .._errors import ConfigurationError
@@ -57,8 +58,7 @@ def from_engine(engine: Any, settings: Settings) -> Store:
 
 def from_django(alias: str, settings: Settings) -> Store:
     try:
-        from django.db import connections
-
+        connections = import_module("django.db").connections
         template = connections.create_connection(alias)
     except Exception as error:
         raise ConfigurationError(f"Django's database {alias!r} is not available: {error}") from None

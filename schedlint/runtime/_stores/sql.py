@@ -64,7 +64,12 @@ class SqlStore(Store):
 
     def _token(self, sql: str, request: Request) -> int | None:
         owner = request.owner
-        values = {"name": request.name, "owner": owner, "displaces": request.displaces or owner, "done": owner + FINISHED}
+        values = {
+            "name": request.name,
+            "owner": owner,
+            "displaces": request.displaces or owner,
+            "done": owner + FINISHED,
+        }
         return self.dialect.token(self.execute(sql, values))
 
     def acquire(self, request: Request) -> int | None:

@@ -54,7 +54,9 @@ def parse_url(text: str) -> Url:
     start = _SCHEME.match(text)
     if not start or start[1].lower() not in _FAMILIES:
         found = f", not {start[1]}://" if start else ""
-        raise ConfigurationError(f"a lock store's URL starts with postgresql://, mysql://, redis:// or sqlite://{found}")
+        raise ConfigurationError(
+            f"a lock store's URL starts with postgresql://, mysql://, redis:// or sqlite://{found}"
+        )
     scheme, driver, rest = start[1].lower(), (start[2] or "").lower(), text[start.end() :]
     family = _FAMILIES[scheme]
     if family == "sqlite":
