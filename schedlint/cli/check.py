@@ -36,5 +36,5 @@ def _print_text(checked: Checked, *, show_notes: bool) -> None:
         from schedlint.report.findings import print_findings
 
         print_findings(shown, checked.project.jobs, checked.settings.root)
-    if checked.project.files_checked or checked.findings:
+    if checked.any_file:
         print(summary(len(checked.jobs), checked.findings, notes_shown=show_notes))

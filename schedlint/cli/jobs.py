@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     checked = check_project(args)
     for span, cause in checked.project.unreadable:
-        warn(f"{span}: jobs may be missing from this file: {cause}")
+        warn(f"{span}: jobs may be missing, because this file {cause}")
     if args.format == "json":
         from schedlint.report.as_json import to_json
 
@@ -24,5 +24,6 @@ def run(args: argparse.Namespace) -> int:
         from schedlint.report.jobs import print_jobs
 
         print_jobs(checked.jobs, checked.settings.root)
-    print(job_totals(checked.jobs))
+    if checked.any_file:
+        print(job_totals(checked.jobs))
     return 0

@@ -5,11 +5,13 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from schedlint import analysis
 from schedlint.checks import check
 from schedlint.checks.catalog import resolve
 from schedlint.config import find_root, read_config, settings_from
 from schedlint.model import Finding, Job, Project, Settings, Span, UsageError
 from schedlint.report.plain import printable
+from schedlint.source.files import Files
 
 
 class Checked(NamedTuple):
@@ -17,6 +19,7 @@ class Checked(NamedTuple):
     project: Project  # all of it, whatever paths were named
     jobs: list[Job]  # under the named paths
     findings: list[Finding]  # likewise
+    any_file: bool  # whether a file under the named paths was checked
 
 
 def add_project_options(parser: argparse.ArgumentParser) -> None:
@@ -43,20 +46,19 @@ def add_format_option(parser: argparse.ArgumentParser, *formats: str) -> None:
 
 def check_project(args: argparse.Namespace) -> Checked:
     """Load the settings, analyse the whole project, and keep what lies under the named paths."""
-    from schedlint.analysis import analyse
-
     paths = [_existing(path) for path in args.paths or [args.root or "."]]
     settings = _settings(args, paths)
     scope = _Scope(settings.root, paths)
-    project = analyse(settings)
+    project = analysis.analyse(settings)
     jobs = [job for job in project.jobs if scope.holds(job.span) or (job.definition and scope.holds(job.definition))]
     ids = {job.id for job in jobs}
     findings = [f for f in check(project, settings) if scope.holds(f.span) or ids.intersection(f.jobs)]
-    if not project.files_checked:
-        warn(f"no file was checked: found no source file under {settings.root} that is not excluded")
+    any_file = bool(jobs or findings) or (project.files_checked > 0 and scope.has_file(settings))
+    if not any_file:
+        warn("no file was checked: the paths hold no source file, or only tests and other files that are left out")
     for span, label in project.remarks:
         warn(f"{span}: {label}")
-    return Checked(settings, project, jobs, findings)
+    return Checked(settings, project, jobs, findings, any_file)
 
 
 def warn(message: str) -> None:
@@ -88,6 +90,12 @@ class _Scope:
                 self._paths.add(path.relative_to(root).parts)
             elif not root.is_relative_to(path):
                 raise UsageError(f"{path} is outside the project root, {root}")
+
+    def has_file(self, settings: Settings) -> bool:
+        if self._everything:
+            return True
+        paths = Files(settings.root, settings.exclude).paths
+        return any(self.holds(Span.at(path, 1)) and (settings.root / path).is_file() for path in paths)
 
     def holds(self, span: Span) -> bool:
         parts = tuple(span.path.split("/"))

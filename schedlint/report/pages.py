@@ -29,8 +29,8 @@ Rules marked \\* are about extra runs. They are:
 One cause gives one finding. JOB102 to JOB105, JOB111 and JOB201 replace JOB101, and JOB402 replaces JOB401. Jobs that
 share a scheduler, gate or faulty lock helper share one finding. JOB202 to JOB304 concern shared locks only.
 
-A lock's **lease** (`lockAtMostFor`) is how long it lasts if its holder dies. Its **hold** (`lockAtLeastFor`) is how long
-it stays taken even after a quick run.
+A lock's **lease** (`lockAtMostFor`) is how long it lasts if its holder dies. Its **hold** (`lockAtLeastFor`) is how
+long it stays taken even after a quick run.
 """
 
 

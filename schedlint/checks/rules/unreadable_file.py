@@ -10,7 +10,7 @@ from schedlint.model import Project
 def check(project: Project) -> Iterator[Problem]:
     for file in project.unreadable:
         yield Problem(
-            f"this file could not be checked: {file.label}",
+            f"this file {file.label}, so it could not be checked in full",
             "A job or a lock in it may have been missed, so a clean report would prove nothing.",
             "Repair the file, or add it to `exclude` in the config.",
             (file,),
