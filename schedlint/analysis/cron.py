@@ -1,0 +1,203 @@
+"""Reads a cron schedule in a given dialect, and works out the shortest gap between its ticks.
+
+Gaps are in wall-clock time over a whole 28-year cycle of the calendar, so they do not depend on today's date.
+"""
+
+from __future__ import annotations
+
+import re
+from calendar import monthrange
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from itertools import pairwise, product, takewhile
+from typing import NamedTuple
+
+from schedlint.analysis.cron_dialects import CronDialect, Unit
+
+_BOUNDS: dict[Unit, tuple[int, int]] = {
+    "second": (0, 59), "minute": (0, 59), "hour": (0, 23), "day": (1, 31), "month": (1, 12), "weekday": (0, 6),
+}  # fmt: skip
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_WEEKDAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
+_ORDINALS = {"1st": 1, "2nd": 2, "3rd": 3, "4th": 4, "5th": 5, "last": -1}
+_MACROS = {
+    "@hourly": "0 * * * *", "@daily": "0 0 * * *", "@midnight": "0 0 * * *", "@weekly": "0 0 * * sun",
+    "@monthly": "0 0 1 * *", "@yearly": "0 0 1 1 *", "@annually": "0 0 1 1 *",
+}  # fmt: skip
+_RANGE = re.compile(r"(?:[*?]|(\w{1,9})(?:-(\w{1,9}))?)(?:/([0-9]{1,4}))?")
+_LAST = -1
+_MAX_TICKS_A_DAY = 200
+
+
+class Cron(NamedTuple):
+    seconds: tuple[int, ...]
+    minutes: tuple[int, ...]
+    hours: tuple[int, ...]
+    days: tuple[int, ...]  # -1 is the last of the month
+    months: tuple[int, ...]
+    weekdays: tuple[int, ...]  # 0 is Sunday
+    nth_weekdays: tuple[tuple[int, int], ...] = ()  # (weekday, which one in the month); -1 is the last
+    either_day: bool = False  # a date need match only one of day and weekday
+
+    @property
+    def shortest_gap(self) -> int | None:
+        """In seconds; None if it never fires."""
+        days = _days_apart(self._replace(seconds=(), minutes=(), hours=()))
+        if days is None:
+            return None
+        gaps, spread = [], 0
+        for values, size in ((self.seconds, 1), (self.minutes, 60), (self.hours, 3600), ((0, days), 86400)):
+            # From the last tick inside one value to the first inside the next.
+            gaps += [(later - earlier) * size - spread for earlier, later in pairwise(values)]
+            spread += (values[-1] - values[0]) * size
+        return min(gaps)
+
+    @property
+    def expression(self) -> str | None:
+        """Six fields as cronsim reads them, unless it needs both a day and a weekday, which they cannot say."""
+        day = _written(self.days, "day")
+        nth = [f"{weekday}L" if n == _LAST else f"{weekday}#{n}" for weekday, n in self.nth_weekdays]
+        weekday = ",".join(filter(None, (_written(self.weekdays, "weekday"), *nth)))
+        if self.either_day and "*" in (day, weekday):
+            day = weekday = "*"
+        elif not self.either_day and "*" not in (day, weekday):
+            return None
+        clock = (_written(self.seconds, "second"), _written(self.minutes, "minute"), _written(self.hours, "hour"))
+        return " ".join((*clock, day, _written(self.months, "month"), weekday))
+
+
+def shortest_gap_among(crons: Sequence[Cron]) -> int | None:
+    """For schedules that fire together as one. None if they tick too often to compare."""
+    if sum(len(cron.seconds) * len(cron.minutes) * len(cron.hours) for cron in crons) > _MAX_TICKS_A_DAY:
+        return None
+    ticks = {
+        day * 86400 + hour * 3600 + minute * 60 + second
+        for cron in crons
+        for day in takewhile(lambda day: day < 800, _dates(cron))
+        for hour, minute, second in product(cron.hours, cron.minutes, cron.seconds)
+    }
+    return min((later - earlier for earlier, later in pairwise(sorted(ticks))), default=None)
+
+
+def from_expression(text: str, dialect: CronDialect) -> Cron | None:
+    """None if the text is not valid, or uses a form that we do not read."""
+    if macro := _MACROS.get(text.strip().lower()):
+        return from_expression(macro, CronDialect())
+    fields = text.split()
+    layout = next((layout for layout in dialect.layouts if len(layout) == len(fields)), None)
+    return from_fields(dict(zip(layout, fields, strict=True)), dialect) if layout else None
+
+
+def from_fields(given: Mapping[Unit, str], dialect: CronDialect) -> Cron | None:
+    fields = {unit: text.strip().lower() for unit, text in _completed(given, dialect).items()}
+    days: set[int] = set()
+    weekdays: set[int] = set()
+    nth: set[tuple[int, int]] = set()
+    try:
+        for part in map(str.strip, fields["day"].split(",")):
+            ordinal, _, name = part.partition(" ")
+            if ordinal in _ORDINALS and name and fields["weekday"] == "*" and "," not in fields["day"]:
+                nth.add((_WEEKDAYS.index(name[:3]), _ORDINALS[ordinal]))
+                days.update(range(1, 32))
+            else:
+                days.update([_LAST] if part in ("l", "last") else _values(part, "day", dialect))
+        for part in () if nth else map(str.strip, fields["weekday"].split(",")):
+            which = re.fullmatch(r"(\w+)(?:#([1-5])|l)", part)
+            found = {(n - dialect.monday + 1) % 7 for n in _values(which[1] if which else part, "weekday", dialect)}
+            if which:
+                nth.update((weekday, int(which[2] or _LAST)) for weekday in found)
+            else:
+                weekdays |= found
+        units: tuple[Unit, ...] = ("second", "minute", "hour", "month")
+        seconds, minutes, hours, months = (
+            tuple(sorted({n for part in fields[unit].split(",") for n in _values(part.strip(), unit, dialect)}))
+            for unit in units
+        )
+    except ValueError:
+        return None
+    starred = [
+        text in ("*", "?") or (dialect.days == "vixie" and text[0] == "*")
+        for text in (fields["day"], fields["weekday"])
+    ]
+    either = dialect.days != "both" and not any(starred)
+    return Cron(
+        seconds, minutes, hours, tuple(sorted(days)), months, tuple(sorted(weekdays)), tuple(sorted(nth)), either
+    )
+
+
+def _completed(given: Mapping[Unit, str], dialect: CronDialect) -> dict[Unit, str]:
+    fields: dict[Unit, str] = {**dict.fromkeys(_BOUNDS, "*"), "second": "0"}
+    if dialect.omitted == "least":
+        fields["second"] = "*"
+        finest_first: tuple[Unit, ...] = ("second", "minute", "hour", "weekday", "day", "month", "year")
+        for unit in finest_first if given else ():
+            if unit in given:
+                break
+            if unit != "weekday":
+                fields[unit] = str(_BOUNDS[unit][0])
+    return {**fields, **given}
+
+
+def _values(part: str, unit: Unit, dialect: CronDialect) -> Sequence[int]:
+    match = _RANGE.fullmatch(part)
+    if match is None:
+        raise ValueError(part)
+    low, high = dialect.weekdays if unit == "weekday" else _BOUNDS[unit]
+    first = _number(match[1], unit, dialect) if match[1] else low
+    last = _number(match[2], unit, dialect) if match[2] else first if match[1] and not match[3] else high
+    if unit == "weekday" and last == 0 < first and high == 7:  # `mon-sun`
+        last = 7
+    if not (low <= first <= high and low <= last <= high) or (first > last and not dialect.wraps):
+        raise ValueError(part)
+    values = [*range(first, high + 1), *range(low, last + 1)] if first > last else range(first, last + 1)
+    return values[:: int(match[3] or 1)]
+
+
+def _number(text: str, unit: Unit, dialect: CronDialect) -> int:
+    if unit == "month" and text[:3] in _MONTHS:
+        return _MONTHS.index(text[:3]) + 1
+    if unit == "weekday" and text[:3] in _WEEKDAYS:
+        number = _WEEKDAYS.index(text[:3]) + dialect.monday - 1
+        return number if number >= 0 else 6
+    return int(text)
+
+
+@cache
+def _days_apart(cron: Cron) -> int | None:
+    shortest = None
+    for earlier, later in pairwise(_dates(cron)):
+        shortest = min(later - earlier, shortest or later - earlier)
+        if shortest == 1 or (later > 366 and len(cron.days) >= 31 and len(cron.months) == 12 and not cron.nth_weekdays):
+            break
+    return shortest
+
+
+def _dates(cron: Cron) -> Iterator[int]:
+    """The days on which it fires, counted from the start of the cycle."""
+    before = 0
+    for year in range(2001, 2058):  # twice over, for a date that comes once in a cycle
+        for month in range(1, 13):
+            first_weekday, length = monthrange(year, month)
+            listed = [day for day in range(1, length) if day in cron.days] if month in cron.months else []
+            if month in cron.months and (length in cron.days or _LAST in cron.days):
+                listed.append(length)
+            for day in range(1, length + 1) if cron.either_day and month in cron.months else listed:
+                weekday = (first_weekday + day) % 7
+                if (
+                    weekday in cron.weekdays
+                    or (weekday, (day + 6) // 7) in cron.nth_weekdays
+                    or (day > length - 7 and (weekday, _LAST) in cron.nth_weekdays)
+                    or (cron.either_day and day in listed)
+                ):
+                    yield before + day
+            before += length
+
+
+def _written(values: tuple[int, ...], unit: Unit) -> str:
+    low, high = _BOUNDS[unit]
+    step = values[1] - values[0] if len(values) > 2 else 0
+    if step and values == tuple(range(low, high + 1, step)) and (step == 1 or unit not in ("day", "weekday")):
+        return "*" if step == 1 else f"*/{step}"
+    if step == 1 and values == tuple(range(values[0], values[-1] + 1)):
+        return f"{values[0]}-{values[-1]}"
+    return ",".join("L" if value == _LAST else str(value) for value in values)

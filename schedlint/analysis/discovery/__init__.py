@@ -1,0 +1,65 @@
+"""Finds a project's recurring jobs: those handed to a scheduler in rules/schedulers, and hand-written ones."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from schedlint.analysis.discovery import catalogue, python, registered, search
+from schedlint.analysis.discovery.catalogue import Form
+from schedlint.analysis.discovery.starting import Starts
+from schedlint.analysis.knowledge import Entry, listed, shipped
+from schedlint.analysis.registration import Registration
+from schedlint.source.index import Index
+
+__all__ = ["discover", "libraries", "may_hold_job"]
+
+
+def discover(index: Index, own: Mapping[str, list[Entry]]) -> list[Registration]:
+    forms = catalogue.forms("python", own)
+    imported = python.imported(index, libraries())
+    in_use = [form for form in forms if _in_use(form, imported, index)]
+    starts = Starts(index, python.SUFFIXES)
+    drivers = {name for form in forms for name in listed(form.get("driver"))}
+    found = [job for form in in_use for job in registered.registrations(form, starts)]
+    return _distinct(job for job in found if not _drives(job, drivers))
+
+
+def libraries() -> set[str]:
+    """The top-level import names of the schedulers that we know."""
+    return {name for entry in shipped("schedulers", "python") for name in listed(entry.get("imports"))}
+
+
+def may_hold_job(path: str, data: bytes) -> bool:
+    """Whether a file that cannot be parsed looks as if it schedules something."""
+    return path.endswith(python.SUFFIXES) and any(
+        search.could_match(form, data) and _is_telling(form, data) for form in catalogue.forms("python", {})
+    )
+
+
+def _in_use(form: Form, imported: set[str], index: Index) -> bool:
+    if "imports" not in form or imported.intersection(listed(form["imports"])):
+        return True
+    return "mentions" in form and bool(index.files.containing(form["mentions"], python.SUFFIXES))
+
+
+def _is_telling(form: Form, data: bytes) -> bool:
+    """Names such as `task` and `cron` say something only beside their library's."""
+    telling = [name for name in catalogue.names(form) if "_" in name]
+    return any(text.encode() in data for text in (*telling, *listed(form.get("imports"))))
+
+
+def _drives(job: Registration, drivers: set[str]) -> bool:
+    """Whether all that it does is to keep another scheduler going."""
+    calls = job.target.scope.body.calls if job.target else []
+    return job.name in drivers or any(call.name in drivers and (not job.loop or call.within(job.loop)) for call in calls)
+
+
+def _distinct(jobs: Iterable[Registration]) -> list[Registration]:
+    """In source order. Where two forms match one statement, the earlier one is right."""
+    found: dict[object, Registration] = {}
+    first_form: dict[object, str] = {}
+    for job in jobs:
+        if first_form.setdefault(job.sites[-1].site, job.scheduler.name) == job.scheduler.name:
+            key = job.span, job.name, job.target and job.target.scope, job.schedule, job.arguments
+            found.setdefault(key, job)
+    return sorted(found.values(), key=lambda job: job.span)

@@ -1,0 +1,57 @@
+"""What one registration or trigger is given, by name, whether it is written as a call, a map or a tuple."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from schedlint.analysis.knowledge import Entry
+from schedlint.source.facts import Name, Op
+from schedlint.source.values import UNKNOWN, Args, Items, Known, Obj, Outside, Ref, Table, Value
+
+
+class Given(NamedTuple):
+    named: dict[str, Ref]
+    extra: Sequence[Ref] = ()  # positional arguments past the listed parameters
+    open: bool = False  # a spread may hold more
+
+    def value(self, name: str | None) -> Value:
+        return self.named[name].value if name in self.named else UNKNOWN
+
+    def has(self, name: str | None) -> bool:
+        """Whether it is passed, and is not null."""
+        return name in self.named and (self.value(name).known or not isinstance(self.value(name), Known))
+
+    def plus(self, other: Given) -> Given:
+        return Given(self.named | other.named, self.extra, self.open or other.open)
+
+
+def of_call(args: Args, spec: Entry) -> Given:
+    params = spec.get("params", ())
+    given = Given(args.named(params), args.positional[len(params) :], args.open or _spreads_variable(args))
+    merged = of_value(given.value(spec.get("merge")), {})
+    return given.plus(merged) if merged else given
+
+
+def of_value(value: Value, spec: Entry) -> Given | None:
+    if isinstance(value, Table):
+        return Given({key: ref for key, ref in value.entries.items() if isinstance(key, str)})
+    if isinstance(value, Items) and "params" in spec:
+        return Given(dict(zip(spec["params"], value.items, strict=False)))
+    return None
+
+
+def paths(value: Outside, ref: Ref) -> list[str]:
+    """The library names that a value may go by. A member of the project's subclass has one for each base."""
+    origin = value.origin
+    if not isinstance(origin, Obj):
+        return [value.path]
+    tail = ".".join(link.name for link in reversed(list(value.links())))
+    return [value.path, *(f"{base}.{tail}" for base in ref.frame.index.library_bases(origin.scope))]
+
+
+def _spreads_variable(args: Args) -> bool:
+    """Whether a `**` spreads a map that other statements may have added to."""
+    spreads = [arg.operands[0] for arg in args.call.args if isinstance(arg, Op) and arg.op == "**"] if args.call else []
+    bound = args.frame.bound or {}
+    return any(not (isinstance(spread, Name) and spread.name in bound) for spread in spreads)

@@ -1,0 +1,148 @@
+"""Jobs that are handed to a scheduler: from a matched form to Registrations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from schedlint.analysis.discovery import arguments, stores, targets, timing
+from schedlint.analysis.discovery.arguments import Given
+from schedlint.analysis.discovery.catalogue import Form
+from schedlint.analysis.discovery.search import Match, matches
+from schedlint.analysis.discovery.starting import Started, Starts
+from schedlint.analysis.discovery.tables import listed_jobs
+from schedlint.analysis.discovery.wrappers import Instance, instances, repeats_for_data
+from schedlint.analysis.registration import Registration
+from schedlint.model import Schedule, Span
+from schedlint.source.facts import Attr, Call, Name, Op
+from schedlint.source.frame import Frame
+from schedlint.source.values import UNKNOWN, Func, Known, Ref, Text, Value
+
+_SELF_CANCELLING = frozenset({"CancelJob", "LoopingCallDone", "remove_job", "schedule_removal", "cancel_job"})
+_SELF_ARMING = frozenset({"reschedule_job", "change_interval"})
+
+
+def registrations(form: Form, starts: Starts) -> Iterator[Registration]:
+    index = starts.index
+    if "setting" in form:
+        for use, span, given in listed_jobs(index, form, starts.suffixes):
+            schedule, work = timing.read(form, given, form), given.named[form["target"]]
+            if schedule is not None:
+                started = starts.find(form, use, None, use.frame)
+                yield _build(form, given, work, schedule, span, Instance(use.frame, (use,)), UNKNOWN, started, starts)
+        return
+    for match in matches(index, form, starts.suffixes):
+        for instance in instances(match.use, partial(_work, match)):
+            if (found := _registration(match, instance, starts)) is not None:
+                yield found
+
+
+def _registration(match: Match, instance: Instance, starts: Starts) -> Registration | None:
+    form, use, call = match
+    frame = instance.frame
+    given = _given(match, frame)
+    if timing.read(form, given, form) is None or _switched_off(form, given):
+        return None
+    started = starts.find(form, use, call, frame)
+    if "start_params" in form:
+        calls = [(start.frame, start.site) for start in started.at if start.called and isinstance(start.site, Call)]
+        for where, site in calls[:1]:
+            inside = frame if where.scope is frame.scope else where
+            given = given._replace(named={**inside.args(site).named(form["start_params"]), **given.named})
+    schedule = timing.read(form, given, form)
+    if schedule is not None and schedule.period_s is None and len(instance.sites) == 1 and frame is use.frame:
+        wider = timing.read(form, _given(match, frame.index.frame(frame.scope, from_callers=True)), form)
+        schedule = wider if wider is not None and wider.period_s is not None else schedule
+    if schedule is None:
+        return None
+    outer = instance.sites[0]
+    work = _target(match, frame, given)
+    owner = frame.value(call.callee)
+    return _build(form, given, work, schedule, outer.frame.span(outer.site), instance, owner, started, starts)
+
+
+def _given(match: Match, frame: Frame) -> Given:
+    given = arguments.of_call(frame.args(match.call), match.form)
+    # A builder's schedule is in the chain before the call.
+    return given.plus(Given({"value": Ref(match.call.callee, frame)})) if "reader" in match.form else given
+
+
+def _target(match: Match, frame: Frame, given: Given) -> Ref | None:
+    form, use, call = match
+    if use.decorates is not None:
+        function = frame.index.function(use.decorates)
+        return frame.given(Func(function.scope, frame if frame.scope.kind == "function" else None, function.receiver))
+    if isinstance(use.site, Call) and use.site is not call:
+        return Ref(use.site.args[0], frame)
+    if "method" in form:
+        return frame.given(frame.member(frame.this(), form["method"]))
+    if form.get("target") == "self" and isinstance(call.callee, Attr):
+        return Ref(call.callee.base, frame)
+    return given.named.get(form.get("target", ""))
+
+
+def _work(match: Match, frame: Frame) -> list[Ref]:
+    target = _target(match, frame, _given(match, frame))
+    spreads = [arg.operands[0] for arg in match.call.args if isinstance(arg, Op) and arg.op in ("*", "**")]
+    return [target] if target is not None else [Ref(spread, frame) for spread in spreads if spread]
+
+
+def _switched_off(form: Form, given: Given) -> bool:
+    values = ((given.value(name), off) for name, off in form.get("off_if", {}).items())
+    return any(isinstance(value, Known) and value.setting is None and value.value == off for value, off in values)
+
+
+def _build(
+    form: Form,
+    given: Given,
+    work: Ref | None,
+    schedule: Schedule,
+    span: Span,
+    instance: Instance,
+    owner: Value,
+    started: Started,
+    starts: Starts,
+) -> Registration:
+    frame, sites = instance
+    target = targets.resolve(work)
+    args = target.args or targets.passed(form, given._replace(named=_without_chain(given, form)), frame)
+    scheduler = stores.describe(form, given, owner, frame, span, starts)
+    queued = "it is a queue's task, and a lock would swallow its retries" if scheduler.queued else None
+    return Registration(
+        span,
+        scheduler,
+        schedule,
+        target.name,
+        target.function,
+        args,
+        sites=sites,
+        started_at=started.at,
+        never_started=started.never,
+        arguments=targets.describe(target.function.preset if target.function else None, args),
+        per_item=any(map(repeats_for_data, sites)) or (args is not None and _has_varying_id(form, given)),
+        unfixable=form.get("unfixable") or queued or target.unfixable or _obstacle(target.function),
+    )
+
+
+def _without_chain(given: Given, form: Form) -> dict[str, Ref]:
+    own = ("value", *form.get("start_params", ()))
+    return {name: ref for name, ref in given.named.items() if name not in own}
+
+
+def _has_varying_id(form: Form, given: Given) -> bool:
+    name = form.get("id")
+    return isinstance(name, str) and given.has(name) and (isinstance(v := given.value(name), Text) or not v.known)
+
+
+def _obstacle(function: Func | None) -> str | None:
+    """What in a job's own body rules out skipping a run."""
+    if function is None:
+        return None
+    body = function.scope.body
+    if body.exits("yield"):
+        return "it is a generator, so its work would run after the lock is released"
+    returned = (part for exit in body.exits("return", "raise") if exit.value for part in exit.value.walk())
+    used = {part.name for part in (*returned, *body.calls) if isinstance(part, (Name, Attr, Call))}
+    if used & _SELF_CANCELLING:
+        return "it cancels itself, and a process that skips a run would never do so"
+    return "it sets its own next run, and a process that skips a run would not" if used & _SELF_ARMING else None

@@ -1,0 +1,109 @@
+"""Finds the calls, decorators and settings that match a form, parsing only files whose bytes suggest one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from schedlint.analysis.discovery import arguments, timing
+from schedlint.analysis.discovery.catalogue import Form, names
+from schedlint.analysis.knowledge import Patterns, listed
+from schedlint.source.facts import Attr, Call, Name, written
+from schedlint.source.index import Index, Use
+from schedlint.source.scope import Module, Scope
+from schedlint.source.values import Cls, Func, Outside, Ref
+
+
+class Match(NamedTuple):
+    form: Form
+    use: Use
+    call: Call
+
+
+@cache
+def usage(name: str, setting: bool) -> re.Pattern[bytes]:
+    """What a file holds if it uses this name as a setting, or else as a call or decorator."""
+    word = re.escape(name.encode())
+    after = rb"""['"]?\]?\s*[=:\[+.]""" if setting else rb"(?:\s*\(| as |[ \t]*(?:#.*)?\r?\n\s*(?:@|def |async ))"
+    return re.compile(word + rb"(?<!\w" + word + rb")" + after)
+
+
+def could_match(form: Form, data: bytes) -> bool:
+    texts = listed(form.get("text"))
+    return (not texts or any(text.encode() in data for text in texts)) and any(
+        usage(name, "setting" in form).search(data) for name in names(form)
+    )
+
+
+def candidate_modules(index: Index, form: Form, suffixes: tuple[str, ...]) -> Iterator[Module]:
+    needles = listed(form.get("text")) or names(form)
+    for path in sorted({path for needle in needles for path in index.files.containing(needle, suffixes)}):
+        if could_match(form, index.files.read(path)) and (module := index.module(path)) is not None:
+            yield module
+
+
+def matches(index: Index, form: Form, suffixes: tuple[str, ...]) -> Iterator[Match]:
+    calls, decorators = (Patterns([(form.get(shape), form)]) for shape in ("call", "decorator"))
+    for module in candidate_modules(index, form, suffixes):
+        wanted = _with_aliases(module, names(form))
+        for scope in module.scopes_mentioning(*wanted):
+            for call in scope.body.calls if "call" in form else ():
+                if call.name in wanted and _fits(use := Use(index.frame(scope), call, True), call, calls, form):
+                    yield Match(form, use, call)
+            for call in _decorators(scope) if "decorator" in form and scope.parent else ():
+                use = Use(index.frame(scope.parent or scope), call, True, scope)
+                if call.name in wanted and _fits(use, call, decorators, form):
+                    yield Match(form, use, call)
+            if "decorator" in form:
+                yield from _applied_by_hand(index, scope, wanted, decorators, form)
+
+
+def _applied_by_hand(
+    index: Index, scope: Scope, wanted: list[str], patterns: Patterns[Form], form: Form
+) -> Iterator[Match]:
+    """`decorator(...)(function)`"""
+    for outer in scope.body.calls:
+        call = outer.callee
+        if isinstance(call, Call) and call.name in wanted and len(outer.args) == 1:
+            use = Use(index.frame(scope), outer, True)
+            if _fits(use, call, patterns, form):
+                yield Match(form, use, call)
+
+
+def _with_aliases(module: Module, wanted: list[str]) -> list[str]:
+    aliases = (re.findall(re.escape(name.encode()) + rb" as (\w+)", module.data) for name in wanted)
+    return [*wanted, *(alias.decode() for found in aliases for alias in found)]
+
+
+def _decorators(scope: Scope) -> Iterator[Call]:
+    for expr in scope.header.decorators:
+        if isinstance(expr, Call):
+            yield expr
+        elif isinstance(expr, (Name, Attr)):
+            line = min((part.line for part in expr.walk() if isinstance(part, Name)), default=scope.first_line)
+            yield Call(expr, [], {}, line, line)
+
+
+def _fits(use: Use, call: Call, patterns: Patterns[Form], form: Form) -> bool:
+    frame = use.frame
+    callee = frame.value(call.callee)
+    if isinstance(callee, (Func, Cls)):
+        # Only a project's own entries name its own code.
+        return "imports" not in form and any(map(patterns.first, _own_names(callee.scope)))
+    if not isinstance(callee, Outside):
+        return False
+    given = arguments.of_call(frame.args(call), form)
+    if "needs" in form and not any(map(given.has, listed(form["needs"]))):
+        return False
+    if any(map(patterns.first, arguments.paths(callee, Ref(call, frame)))):
+        return True
+    # A scheduler kept on a framework's object (`app.state.scheduler`) has that framework's path.
+    as_written = patterns.first("", written(call.callee)) is not None
+    return as_written or (form.get("loose", False) and timing.recognised(given, form))
+
+
+def _own_names(scope: Scope) -> list[str]:
+    folders = scope.module.path.rpartition(".")[0].removesuffix("/__init__").split("/")
+    return [".".join([*folders[start:], scope.qualified_name]) for start in range(len(folders))]

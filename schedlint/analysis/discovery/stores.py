@@ -1,0 +1,134 @@
+"""Whether a job is kept in a persistent store, and how its schedulers are coordinated."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from schedlint.analysis.discovery.arguments import Given, of_value
+from schedlint.analysis.discovery.catalogue import Form
+from schedlint.analysis.discovery.starting import Starts, creation, identity
+from schedlint.analysis.flow import sources
+from schedlint.analysis.knowledge import Entry, listed
+from schedlint.model import Evidence, Scheduler, Span
+from schedlint.source.facts import Call, Const, Op, written
+from schedlint.source.frame import Frame
+from schedlint.source.index import Index
+from schedlint.source.values import UNKNOWN, Args, Known, Obj, Outside, Ref, Table, Value
+
+# A scheduler's class is often chosen on a command line.
+_CONFIG_FILES = (
+    ".py", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".sh", ".env", ".service", ".tpl", ".tf",
+    "Procfile", "Dockerfile", "Makefile",
+)  # fmt: skip
+_PERSISTENT = re.compile(r"sqlalchemy|redis|mongo|rethink|zookeeper|etcd|django(?!memory)\w*jobstore", re.IGNORECASE)
+_RANDOM = re.compile(r"uuid[14]|token_hex|random|time|now|utcnow")
+
+
+def describe(form: Form, given: Given, owner: Value, frame: Frame, span: Span, starts: Starts) -> Scheduler:
+    """`owner` is the registering method, which leads to the scheduler object."""
+    store = _store(form, given, owner, frame, span, starts)
+    cleared = store is not None and any(frame.scope.module.mentions(text) for text in listed(form.get("clears")))
+    fixed = form.get("id") is True or cleared or given.open or _is_stable(given, form.get("id"))
+    met = (each for each in form.get("when", ()) if _holds(each, given, frame.index, store is not None and fixed))
+    form = {**form, **next(met, {})}
+    title, coordination = form.get("title", form["name"]), form.get("coordination", "process")
+    return Scheduler(form["name"], title, coordination, form.get("queued", False), store, fixed)
+
+
+def _is_stable(given: Given, name: str | None) -> bool:
+    if name is None or not given.has(name):
+        return False
+    parts = sources(given.named[name], through_calls=False, through_fields=False)
+    return given.value(name).text is not None or not any(
+        isinstance(ref.expr, Call) and _RANDOM.fullmatch(ref.expr.name) for ref in parts
+    )
+
+
+def _holds(condition: Entry, given: Given, index: Index, stored: bool) -> bool:
+    if "argument" in condition:
+        value = given.value(condition["argument"])
+        if "is" in condition:
+            return isinstance(value, Known) and value.value == condition["is"]
+        return given.has(condition["argument"])
+    if "mentions" in condition:
+        lines = _live_lines(index, condition["mentions"])
+        off = "unless" in condition and any(
+            re.search(r"[=:]\s*(None|''|\"\")", line)
+            for spelling in (condition["unless"], condition["unless"].upper())
+            for line in _live_lines(index, spelling)
+        )
+        return bool(lines) and not off
+    return stored
+
+
+def _live_lines(index: Index, text: str) -> list[str]:
+    """The lines of code and config that hold a text outside a comment."""
+    files = index.files
+    lines = (
+        line.partition("#")[0]
+        for path in files.containing(text, _CONFIG_FILES)
+        for line in files.read(path).decode(errors="replace").splitlines()
+    )
+    return [line for line in lines if text in line]
+
+
+def _store(form: Form, given: Given, owner: Value, frame: Frame, span: Span, starts: Starts) -> Evidence | None:
+    kind = form.get("store")
+    if kind is None:
+        return None
+    if kind == "always":
+        return Evidence(span, "saves the job in shared storage")
+    origin = owner.origin if isinstance(owner, Outside) else None
+    made = origin.args if isinstance(origin, Obj) else creation(owner)
+    alias = given.value("jobstore").text if given.has("jobstore") else "default"
+    if kind == "data_store":
+        found = made.get(0, "data_store") if made else None
+    else:
+        found = next(_job_stores(alias, made, identity(owner), starts), None)
+    if found is None or not _PERSISTENT.search(_store_name(found.value, frame.index)):
+        return None
+    return Evidence(found.span, "keeps its jobs in a persistent store")
+
+
+def _job_stores(alias: str | None, made: Args | None, wanted: object, starts: Starts) -> Iterator[Ref]:
+    """What APScheduler 3 may have been given as the store of this name."""
+    index = starts.index
+    if made is not None:
+        yield from _configured(made, alias)
+        for inner in (ref.value for ref in made.all()):  # Flask-APScheduler around a plain scheduler
+            if wrapped := creation(inner):
+                yield from _configured(wrapped, alias)
+    paths = sorted({p for text in ("jobstore", "JOBSTORES") for p in index.files.containing(text, starts.suffixes)})
+    for use, method in starts.calls(("add_jobstore", "configure"), paths):
+        if isinstance(use.site, Call) and use.called:
+            found, args = identity(use.frame.value(method.base)), use.frame.args(use.site)
+            if found is not wanted and found is not None and wanted is not None:
+                continue
+            if method.name == "configure":
+                yield from _configured(args, alias)
+            elif (args.value(1, "alias").text if args.get(1, "alias") else "default") == alias:
+                yield from filter(None, [args.get(0, "jobstore")])
+    for scope in index.scopes_mentioning("SCHEDULER_JOBSTORES", index.files.containing("JOBSTORES", starts.suffixes)):
+        for write in scope.body.writes:
+            key = write.target.operands[-1] if isinstance(write.target, Op) and write.target.operands else None
+            name = key.value if isinstance(key, Const) else written(write.target)
+            table = index.frame(scope).value(write.value) if name == "SCHEDULER_JOBSTORES" and write.value else UNKNOWN
+            if isinstance(table, Table) and alias in table.entries:
+                yield table.entries[alias]
+
+
+def _configured(args: Args, alias: str | None) -> Iterator[Ref]:
+    stores, options = args.value(None, "jobstores"), args.value(0, "gconfig")
+    if isinstance(stores, Table) and alias in stores.entries:
+        yield stores.entries[alias]
+    if isinstance(options, Table) and f"apscheduler.jobstores.{alias}" in options.entries:
+        yield options.entries[f"apscheduler.jobstores.{alias}"]
+
+
+def _store_name(store: Value, index: Index) -> str:
+    if options := of_value(store, {}):
+        return options.value("type").text or options.value("class").text or ""
+    if isinstance(store, Obj):
+        return " ".join(index.library_bases(store.scope))
+    return store.name if isinstance(store, Outside) else store.text or ""

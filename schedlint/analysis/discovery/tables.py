@@ -1,0 +1,100 @@
+"""Jobs that are listed in a setting, such as Celery's `beat_schedule`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from schedlint.analysis.discovery import arguments
+from schedlint.analysis.discovery.arguments import Given
+from schedlint.analysis.discovery.catalogue import Form, names
+from schedlint.analysis.discovery.search import candidate_modules
+from schedlint.analysis.discovery.wrappers import passes
+from schedlint.model import Span
+from schedlint.source.facts import Attr, Call, Const, Expr, Name, Op, Site, Write
+from schedlint.source.frame import Frame
+from schedlint.source.index import Index, Use
+from schedlint.source.values import Func, Items, Ref, Table
+
+_OPENS_ENTRY = re.compile(rb"[^#]*[{(\[]\s*(#.*)?")
+_STARTS_ENTRY = re.compile(rb"""\s*([{(\[]|dict\(|['"][^'"]*['"]\s*:\s*(\{|dict\())""")
+
+
+def listed_jobs(index: Index, form: Form, suffixes: tuple[str, ...]) -> Iterator[tuple[Use, Span, Given]]:
+    wanted = names(form)
+    seen: set[tuple[Expr, Frame]] = set()
+    for module in candidate_modules(index, form, suffixes):
+        for scope in module.scopes_mentioning(*wanted):
+            for site in scope.body.sites:
+                for expr, single in _assigned(site, wanted):
+                    for frame in passes(index.frame(scope), site):
+                        for entry in [Ref(expr, frame)] if single else _entries(Ref(expr, frame)):
+                            given = arguments.of_value(entry.value, form)
+                            if given and given.has(form["target"]) and (entry.expr, entry.frame) not in seen:
+                                seen.add((entry.expr, entry.frame))
+                                yield Use(frame, site, called=False), _span(entry), given
+
+
+def _assigned(site: Site, wanted: list[str]) -> Iterator[tuple[Expr, bool]]:
+    """What a statement puts in the setting, and whether that is one entry or a collection of them."""
+    values: list[Expr] = []
+    if isinstance(site, Write) and site.value is not None:
+        values = [site.value]
+        if _key(site.target) in wanted:
+            yield site.value, False
+        elif isinstance(site.target, Op) and site.target.op == "index" and _key(site.target.operands[0]) in wanted:
+            yield site.value, True
+    elif isinstance(site, Call):
+        values = [*site.args, *site.kwargs.values()]
+        yield from ((value, False) for name, value in site.kwargs.items() if name in wanted)
+        if isinstance(site.callee, Attr) and _key(site.callee.base) in wanted and values:
+            if site.name in ("update", "extend") and site.args:
+                yield site.args[0], False
+            elif site.name in ("update", "append", "insert", "setdefault"):
+                yield from ((value, True) for value in values)
+    for value in values:
+        if isinstance(value, Op) and value.op == "map":
+            pairs = zip(value.operands[::2], value.operands[1::2], strict=True)
+            yield from ((inner, False) for key, inner in pairs if isinstance(key, Const) and key.value in wanted)
+
+
+def _key(expr: Expr) -> object:
+    """The name in `name`, `x.name` or `x["name"]`."""
+    if isinstance(expr, Op) and expr.op == "index" and isinstance(key := expr.operands[1], Const):
+        return key.value
+    return expr.name if isinstance(expr, (Name, Attr)) else None
+
+
+def _entries(ref: Ref, depth: int = 0) -> list[Ref]:
+    expr, frame = ref.expr, ref.frame
+    if isinstance(expr, Op) and expr.op in ("|", "+", "if") and depth < 20:
+        return [entry for part in expr.operands for entry in _entries(Ref(part, frame), depth + 1)]
+    value = ref.value
+    found = list(value.entries.values() if isinstance(value, Table) else value.items if isinstance(value, Items) else ())
+    if isinstance(expr, Call) and isinstance(builder := frame.value(expr.callee), Func):
+        inner = frame.enter(builder, frame.args(expr))
+        for exit in inner.scope.body.exits("return"):
+            found += _added(inner, exit.value)
+    return found + _added(frame, expr)
+
+
+def _added(frame: Frame, variable: Expr | None) -> list[Ref]:
+    """The entries that later statements add to a variable."""
+    sites = frame.scope.body.sites if isinstance(variable, Name) else ()
+    return [
+        Ref(expr, each)
+        for site in sites
+        for expr, single in _assigned(site, [str(_key(variable or Op("?")))])
+        for each in (passes(frame, site) if single else ())
+    ]
+
+
+def _span(entry: Ref) -> Span:
+    module = entry.frame.scope.module
+    lines = [part.line for part in entry.expr.walk() if isinstance(part, (Call, Const, Name))] or [entry.span.line]
+    first = min(lines)
+    # A literal has no line of its own, and its first item is often on the line after its bracket.
+    *_, above, own = [b"", *module.data.split(b"\n", first)[:first]]
+    if isinstance(entry.expr, Op) and not _STARTS_ENTRY.match(own) and _OPENS_ENTRY.fullmatch(above):
+        first -= 1
+    return Span(module.path, first, max(lines))

@@ -1,0 +1,123 @@
+"""The function that a registration runs, and what it is passed."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from schedlint.analysis.discovery import python
+from schedlint.analysis.discovery.arguments import Given, of_value
+from schedlint.analysis.discovery.catalogue import Form
+from schedlint.analysis.discovery.wrappers import handed_in
+from schedlint.analysis.trace import is_logging
+from schedlint.source.facts import Attr, Call, Const, Expr, Name, Op, Region, written
+from schedlint.source.frame import Frame
+from schedlint.source.values import Args, Cls, Func, Items, Known, Obj, Outside, Ref, Value
+
+SHARED_WRAPPER = "it runs inside a wrapper that other jobs may share"
+_KIND_TEST = re.compile(r"is_?(coroutine|awaitable|async)|callable", re.IGNORECASE)
+_CARRIERS = frozenset({"run", "create_task", "ensure_future", "run_until_complete", "run_coroutine_threadsafe"})
+
+
+class Target(NamedTuple):
+    name: str | None
+    function: Func | None
+    args: Args | None = None
+    unfixable: str | None = None
+
+
+def resolve(ref: Ref | None) -> Target:
+    if ref is None:
+        return Target(None, None)
+    value, frame = ref.value, ref.frame
+    args = None
+    if isinstance(value, Outside) and value.name in python.SIGNATURES and value.args is not None:
+        named = value.name == "signature" and not isinstance(value.parent, Func)
+        value, args = (value.args.value(0), None) if named else (value.parent or value, value.args)
+    if value.text is not None:
+        name = re.split(r"[.:]", value.text)[-1]
+        value = python.named_function(frame, value.text)
+        if not isinstance(value, (Func, Cls)):
+            return Target(name or None, None)
+    if isinstance(value, Cls):
+        value = frame.index.instance(value.scope)
+    if isinstance(value, Obj):
+        methods = (frame.member(value, name) for name in ("__call__", "run", "execute"))
+        value = next((method for method in methods if isinstance(method, Func)), value)
+    if isinstance(value, Func):
+        return unwrapped(value, args, frame.enter(value, args))
+    return Target(_written_name(ref, value), None)
+
+
+def unwrapped(function: Func, args: Args | None, frame: Frame, loop: Region | None = None) -> Target:
+    """A function that exists to call one that it was handed goes by that one's name. If it adds nothing, it is left out."""
+    scope = function.scope
+    relays = loop is not None or function.closure is not None or isinstance(function.receiver, Obj)
+    for call, expr in handed_in(frame.index, scope, loop) if relays else ():
+        inner = frame.value(expr)
+        if isinstance(inner, Func) and inner.scope is not scope:
+            name = inner.scope.name or _lambda_name(inner)
+            if _is_conditional(call, loop) or scope.decorator_names - {"wraps"}:
+                return Target(name, function, args, SHARED_WRAPPER)
+            return Target(name, inner, frame.args(call) if expr is call.callee else None)
+    return Target(scope.name or _lambda_name(function), function, args)
+
+
+def passed(form: Form, given: Given, frame: Frame) -> Args | None:
+    """The arguments that the scheduler passes on to the job."""
+    if form.get("rest"):
+        keywords = {name: ref for name, ref in given.named.items() if name not in form.get("params", ())}
+        return Args(frame, None, list(given.extra), keywords) if given.extra or keywords else None
+    items = given.value(form.get("args"))
+    positional = list(items.items) if isinstance(items, Items) else []
+    table = of_value(given.value(form.get("kwargs")), {})
+    return Args(frame, None, positional, table.named if table else {}) if positional or table else None
+
+
+def describe(*parts: Args | None) -> str:
+    found = [
+        *(_shown(ref) for args in parts if args for ref in args.positional),
+        *(f"{name}={_shown(ref)}" for args in parts if args for name, ref in args.keywords.items()),
+    ]
+    return ", ".join(found)
+
+
+def _shown(ref: Ref) -> str:
+    constant = isinstance(ref.expr, (Const, Op)) or (isinstance(ref.expr, Name) and ref.frame.binder(ref.expr.name))
+    return repr(ref.value.value) if constant and isinstance(ref.value, Known) else written(ref.expr)
+
+
+def _is_conditional(call: Call, loop: Region | None) -> bool:
+    for region in call.regions():
+        if region is loop:
+            break
+        parts = region.expr.walk() if region.expr else ()
+        if region.kind in ("if", "with") and not any(isinstance(p, Call) and _KIND_TEST.match(p.name) for p in parts):
+            return True
+    return False
+
+
+def _lambda_name(function: Func) -> str | None:
+    """That of the function that it calls."""
+    calls = [call for call in reversed(function.scope.body.calls) if not is_logging(call)]
+    call = next((call for call in calls if call.name not in _CARRIERS), next(iter(calls), None))
+    if call is None:
+        return None
+    base = call.callee.base if isinstance(call.callee, Attr) and call.name in python.SENDERS else call.callee
+    return _last_name(base)
+
+
+def _written_name(ref: Ref, value: Value) -> str | None:
+    expr = ref.expr
+    if isinstance(expr, Call) and isinstance(expr.callee, Attr) and expr.name in python.SIGNATURES:
+        return _last_name(expr.callee.base)
+    if isinstance(value, Outside) and value.name in python.SENDERS and isinstance(value.parent, Func):
+        return value.parent.scope.name
+    if isinstance(value, Outside) and value.args is None and value.name.isidentifier():
+        is_variable = isinstance(expr, Name) and expr.name == value.name and ref.frame.binder(expr.name)
+        return None if is_variable and not value.known else value.name
+    return _last_name(expr) if isinstance(expr, Attr) else None
+
+
+def _last_name(expr: Expr) -> str | None:
+    return expr.name if isinstance(expr, (Name, Attr)) else None

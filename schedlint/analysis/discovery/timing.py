@@ -1,0 +1,156 @@
+"""Turns what a registration is given into a Schedule. None stands for a job that runs once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from schedlint.analysis import cron
+from schedlint.analysis.cron_dialects import DIALECTS, Unit
+from schedlint.analysis.discovery.arguments import Given, of_call, of_value
+from schedlint.analysis.discovery.catalogue import UNITS, Form
+from schedlint.analysis.knowledge import Entry, Patterns, listed
+from schedlint.model import Schedule
+from schedlint.source.values import Items, Known, Obj, Outside, Value
+
+_MAX_NESTING = 4
+_SOME_NUMBER = ("builtins.int", "random.randint", "random.randrange")
+
+
+def read(spec: Entry, given: Given, form: Form, depth: int = 0) -> Schedule | None:
+    """`spec` is the form itself, or one of its triggers."""
+    if any(given.has(name) and not _is_false(given.value(name)) for name in listed(spec.get("once_if"))):
+        return None
+    schedule = _period(spec, given, form, depth) if depth < _MAX_NESTING else Schedule()
+    if schedule is None:
+        return None
+    grace = sum(given.value(name).seconds() or default for name, default in spec.get("grace", {}).items())
+    anchored = given.value(spec.get("anchor")).text is not None or _is_fixed_date(given.value(spec.get("anchor")))
+    return schedule._replace(
+        aligned=spec.get("aligned", anchored or schedule.aligned),
+        timezone=schedule.timezone or _zone(given.value(spec.get("timezone"))),
+        fixed_delay=spec.get("fixed_delay", schedule.fixed_delay),
+        lateness_s=schedule.lateness_s + grace + (given.value(spec.get("jitter")).seconds() or 0),
+    )
+
+
+def recognised(given: Given, form: Form) -> bool:
+    """Whether the trigger is one of the form's own, which shows whose call it is."""
+    return any(_trigger_spec(given.value(name), given, form) for name in listed(form.get("trigger")))
+
+
+def interval(seconds: float | None, *sources: Value) -> Schedule:
+    period = float(seconds) if seconds is not None and 0 < seconds < float("inf") else None
+    return Schedule(period, aligned=False, overridable=_overridable(sources))
+
+
+def calendar(parsed: cron.Cron | None, *sources: Value) -> Schedule:
+    gap = parsed.shortest_gap if parsed else None
+    if parsed is None or gap is None:
+        return Schedule(aligned=True)
+    return Schedule(float(gap), aligned=True, cron=parsed.expression, overridable=_overridable(sources))
+
+
+def from_fields(values: dict[Unit, Value], dialect: str) -> Schedule:
+    # A number whose value is not known still fires once in each cycle of its field.
+    vague = [unit for unit, value in values.items() if isinstance(value, Outside) and value.path in _SOME_NUMBER]
+    texts = {unit: "1" if unit in vague else _field_text(value) for unit, value in values.items()}
+    schedule = calendar(cron.from_fields(texts, DIALECTS[dialect]), *values.values())
+    return schedule._replace(cron=None, overridable=True) if vague else schedule
+
+
+def shortest(schedules: Iterable[Schedule | None]) -> Schedule | None:
+    """What stands for a job with several triggers."""
+    recurring = [schedule for schedule in schedules if schedule is not None]
+    if len(recurring) < 2:
+        return next(iter(recurring), None)
+    best = min(recurring, key=lambda schedule: schedule.period_s or 0)
+    if not all(schedule.cron for schedule in recurring):
+        return best._replace(cron=None)
+    parsed = [cron.from_expression(schedule.cron or "", DIALECTS["cronsim"]) for schedule in recurring]
+    gap = cron.shortest_gap_among([each for each in parsed if each])
+    return best._replace(cron=None, period_s=gap and float(gap))
+
+
+def _period(spec: Entry, given: Given, form: Form, depth: int) -> Schedule | None:
+    from schedlint.analysis.discovery.readers import READERS
+
+    if "reader" in spec:
+        return READERS[spec["reader"]](given)
+    for name in listed(spec.get("trigger")):
+        if given.has(name):
+            return _trigger(given.value(name), given, form, depth + 1)
+    dialect = spec.get("dialect", form.get("dialect", "standard"))
+    if given.has(spec.get("cron")):
+        value = given.value(spec["cron"])
+        if value.text is not None and value.text.strip() in ("@reboot", "-"):
+            return None
+        return calendar(cron.from_expression(value.text or "", DIALECTS[dialect]), value)
+    if "fields" in spec:
+        values = {unit: given.value(name) for name, unit in spec["fields"].items() if given.has(name)}
+        return from_fields(values, dialect) if values or not given.open else Schedule(aligned=True)
+    every = spec.get("every", {})
+    units = {every: "seconds"} if isinstance(every, str) else every
+    parts = {name: given.value(name).seconds(UNITS[unit]) for name, unit in units.items() if given.has(name)}
+    if None in parts.values():
+        return interval(None)
+    if total := sum(filter(None, parts.values())):
+        return interval(total, *map(given.value, parts))
+    default = None if given.open else spec.get("default")
+    if default == "once":
+        return None
+    return interval(default) if units else Schedule(default and float(default))
+
+
+def _trigger(value: Value, outer: Given, form: Form, depth: int) -> Schedule | None:
+    if isinstance(value, Items) and value.items:
+        return shortest(_trigger(ref.value, outer, form, depth + 1) for ref in value.items[:50] if depth < _MAX_NESTING)
+    if found := _trigger_spec(value, outer, form):
+        return read(*found, form, depth)
+    if value.seconds() is not None:
+        return interval(value.seconds(), value)
+    return interval(None) if isinstance(value, Outside) and value.name == "timedelta" else Schedule()
+
+
+def _trigger_spec(value: Value, outer: Given, form: Form) -> tuple[Entry, Given] | None:
+    """The entry of a trigger that is given by name, as a map or as an object, and what that trigger is given."""
+    triggers: list[Entry] = form.get("triggers", [])
+    table = of_value(value, {})
+    name = table.value("type").text or "{}" if table else value.text
+    if name is not None:
+        spec = next((each for each in triggers if {name, "*"} & {*listed(each.get("named"))}), None)
+        whole = Given({"value": next(iter(outer.named.values())).frame.given(value)})
+        return (spec, table or outer.plus(whole)) if spec else None
+    patterns = Patterns((each.get("call"), each) for each in triggers)
+    if isinstance(value, Obj) and value.args:
+        bases = value.args.frame.index.library_bases(value.scope)
+        spec = next(filter(None, map(patterns.first, bases)), None)
+        return (spec, of_call(value.args, spec)) if spec and value.args.keywords else None
+    for link in value.links() if isinstance(value, Outside) else ():
+        if spec := patterns.first(link.path):
+            given = of_call(link.args, spec) if link.args else Given({})
+            return spec, given.plus(Given({"value": next(iter(outer.named.values())).frame.given(value)}))
+    return None
+
+
+def _field_text(value: Value) -> str:
+    if isinstance(value, Items) and value.items:
+        return ",".join(_field_text(ref.value) for ref in value.items if ref.value is not value)
+    return str(int(value.number)) if value.number is not None and abs(value.number) < 1e4 else value.text or ""
+
+
+def _overridable(sources: Iterable[Value]) -> bool:
+    return any(isinstance(source, Known) and source.setting is not None for source in sources)
+
+
+def _is_false(value: Value) -> bool:
+    return isinstance(value, Known) and not value.value
+
+
+def _is_fixed_date(value: Value) -> bool:
+    return isinstance(value, Outside) and value.args is not None and value.args.value(0, "year").number is not None
+
+
+def _zone(value: Value) -> str | None:
+    if isinstance(value, Outside) and value.known:
+        return "UTC" if value.name.lower() == "utc" else value.args.value(0).text if value.args else None
+    return value.text

@@ -1,0 +1,178 @@
+"""One registering statement can stand for many jobs: one for each caller of its function, or each row of a table."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from schedlint.analysis.flow import sources
+from schedlint.source.facts import Attr, Call, Exit, Expr, Name, Op, Region, Site
+from schedlint.source.frame import Frame
+from schedlint.source.index import Index, Use
+from schedlint.source.scope import Scope
+from schedlint.source.values import Args, Func, Items, Obj, Outside, Ref
+
+_MAX_WRAPPERS = 4
+_MAX_ROWS = 200
+_MAX_INSTANCES = 1000
+_RUNNER = re.compile(r"to_thread|run_in_\w+|run_sync|submit|spawn|sync_to_async|async_to_sync|Thread")
+
+Work = Callable[[Frame], list[Ref]]  # the expressions that say which function a registration runs
+_Descend = Callable[[Frame], list[Frame]]
+
+
+class Instance(NamedTuple):
+    frame: Frame  # the registering statement's, with the arguments of its callers bound
+    sites: tuple[Use, ...]  # outermost first
+
+
+def instances(use: Use, work: Work) -> list[Instance]:
+    return _expand((use,), partial(passes, site=use.site), work)
+
+
+def passes(frame: Frame, site: Site) -> list[Frame]:
+    """A frame for each pass of the nearest `for` around a site, if it goes through a literal table."""
+    for region in site.regions():
+        rows = _rows(frame, region)
+        item = _item(frame.scope, region) if rows else None
+        if item is not None:
+            return [frame.supposing(item, row.value) for row in rows]
+    return [frame]
+
+
+def repeats_for_data(use: Use) -> bool:
+    """Whether it is in a `for` over something other than a literal table."""
+    return any(region.kind == "for" and not _rows(use.frame, region) for region in use.site.regions())
+
+
+def handed_in(index: Index, scope: Scope, within: Region | None = None) -> list[tuple[Call, Expr]]:
+    """The calls by which a function runs one that it was given, each with the expression that holds that one."""
+    frame = index.frame(scope)
+    found = []
+    for call in scope.body.calls:
+        if within is None or call.within(within):
+            run = [*call.args[:2], *call.kwargs.values()] if _RUNNER.fullmatch(call.name) else []
+            expr = next((e for e in (call.callee, *run) if _is_variable(frame, e) and _holder(Ref(e, frame))), None)
+            if expr is not None:
+                found.append((call, expr))
+    return found
+
+
+def _is_variable(frame: Frame, expr: Expr) -> bool:
+    if isinstance(expr, Attr):
+        return isinstance(expr.base, Name) and expr.base.name in ("self", "this")
+    return isinstance(expr, Name) and frame.binder(expr.name) is not None
+
+
+def _rows(frame: Frame, region: Region) -> Sequence[Ref]:
+    table = frame.value(region.expr) if region.kind == "for" and region.expr else None
+    return table.items[:_MAX_ROWS] if isinstance(table, Items) else ()
+
+
+def _item(scope: Scope, loop: Region) -> Expr | None:
+    for write in scope.body.writes:
+        for expr in write.value.walk() if write.value and write.line >= loop.line else ():
+            if isinstance(expr, Op) and expr.op == "item" and expr.operands[0] is loop.expr:
+                return expr
+    return None
+
+
+def _expand(sites: tuple[Use, ...], descend: _Descend, work: Work) -> list[Instance]:
+    found: list[Instance] = []
+    for frame in descend(sites[0].frame):
+        holder, direct = _awaited(work(frame))
+        if holder is None:
+            found.append(Instance(frame, sites))
+            continue
+        outer = [
+            instance
+            for caller, enter in (_callers(frame.index, holder, sites[0].frame) if len(sites) <= _MAX_WRAPPERS else ())
+            if not any(caller.site is use.site for use in sites)
+            for instance in _expand((caller, *sites), partial(_through, caller.site, enter, descend), work)
+        ]
+        if direct:
+            found += outer
+        else:
+            # A parameter only helps to pick the function, so its callers count only where that settles it.
+            settled = [each for each in outer if any(isinstance(ref.value, Func) for ref in work(each.frame))]
+            found += settled or [Instance(frame, sites)]
+        break  # every pass has the same callers
+    return found[:_MAX_INSTANCES]
+
+
+def _through(site: Site, enter: Callable[[Frame], Frame | None], descend: _Descend, frame: Frame) -> list[Frame]:
+    entered = (enter(each) for each in passes(frame, site))
+    return [inner for each in entered if each is not None for inner in descend(each)][:_MAX_INSTANCES]
+
+
+def _holder(ref: Ref) -> Scope | None:
+    """The function whose parameter this is, while no caller is in view."""
+    value = ref.value
+    if isinstance(value, Outside) and value.parameter_of is not None:
+        return value.parameter_of
+    binder = ref.frame.binder(ref.expr.name) if isinstance(ref.expr, Name) and isinstance(value, Obj) else None
+    if binder is not None and binder.bound is None and isinstance(ref.expr, Name):
+        # Declared with one of the project's types, such as a protocol for callables.
+        declared = any(param.name == ref.expr.name and param.declared for param in binder.scope.header.params)
+        return binder.scope if declared else None
+    return None
+
+
+def _awaited(refs: list[Ref]) -> tuple[Scope | None, bool]:
+    """The function whose callers decide what runs, and whether they pass the very thing that runs."""
+    for ref in refs:
+        value = ref.value
+        if holder := _holder(ref):
+            return holder, True
+        if isinstance(value, Func) and (value.closure is not None or value.scope.owner is not None):
+            inner = ref.frame.enter(value, None)
+            for _, expr in handed_in(ref.frame.index, value.scope) if _only_relays(value.scope) else ():
+                if (holder := _holder(Ref(expr, inner))) and holder is not value.scope:
+                    return holder, False
+        elif not value.known:
+            for source in sources(ref, through_calls=False, through_fields=False):
+                if isinstance(source.expr, Name) and (holder := _holder(source)):
+                    return holder, False
+    return None, False
+
+
+def _only_relays(function: Scope) -> bool:
+    return function.owner is None or len(function.body.calls) < 8
+
+
+def _callers(index: Index, holder: Scope, inner: Frame) -> Iterator[tuple[Use, Callable[[Frame], Frame | None]]]:
+    """The calls of `holder`, each with the way from the caller's frame to the frame of `inner`."""
+    for use in index.uses(holder):
+        if use.called:
+            yield use, partial(_enter, use, holder, inner.scope, False)
+        elif isinstance(use.site, Exit) and use.frame.scope.kind == "function":
+            # A decorator with arguments: the function that returns `holder` is the one that gets called.
+            for outer in index.uses(use.frame.scope):
+                if outer.decorates is not None:
+                    yield outer, partial(_enter, outer, holder, inner.scope, True)
+
+
+def _enter(use: Use, holder: Scope, inner: Scope, returned: bool, frame: Frame) -> Frame | None:
+    call = use.site
+    if not isinstance(call, Call):
+        return None
+    callee, args = frame.value(call if returned else call.callee), frame.args(call)
+    if use.decorates is not None:
+        args = Args(frame, call, [frame.given(frame.index.function(use.decorates))], {})
+    path = list(inner.outward())
+    if holder.name == holder.module.dialect.constructor and holder.owner is not None:
+        made = frame.call(callee, args)
+        method = next((scope for scope in path if scope.owner is not None), None)
+        if method is None or not isinstance(made, Obj):
+            return None
+        entered = frame.enter(Func(method, made.closure, made), args if method is holder else None)
+    elif holder in path:
+        same = isinstance(callee, Func) and callee.scope is holder
+        entered = frame.enter(callee if same and isinstance(callee, Func) else frame.index.function(holder), args)
+    else:
+        return None
+    for scope in reversed(path[: path.index(entered.scope)] if entered.scope in path else ()):
+        entered = entered.enter(Func(scope, entered), None)
+    return entered
