@@ -82,7 +82,8 @@ def django_database(monkeypatch):
     from django.conf import settings
 
     if not settings.configured:
-        settings.configure(USE_TZ=True)
+        settings.configure(USE_TZ=True, LOGGING_CONFIG=None)
+        django.setup()
     connections = django.db.connections
 
     def use(database, **options):

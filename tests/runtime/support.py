@@ -46,6 +46,16 @@ class Database:
         else:
             self.sql(f"DELETE FROM shedlock WHERE name = '{name}'")
 
+    def new_role(self, password):
+        """The URL and the name of a role that may connect and no more."""
+        role = f"role_{self.name}"
+        if self.kind == "mariadb":
+            self.sql(f"CREATE USER {role} IDENTIFIED BY '{password}'")
+            self.sql(f"GRANT LOCK TABLES ON {self.name}.* TO {role}")
+        else:
+            self.sql(f"CREATE ROLE {role} LOGIN PASSWORD '{password}'")
+        return f"{self.url.partition('//')[0]}//{role}:{password}@{self.url.partition('@')[2]}", role
+
     def via(self, driver):
         return self.url.replace("://", f"+{driver}://") if driver else self.url
 

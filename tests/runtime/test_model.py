@@ -53,7 +53,9 @@ def age(database, micros):
         "mariadb": f"{{}} - INTERVAL {micros} MICROSECOND",
         "sqlite": f"strftime('%Y-%m-%d %H:%M:%f', {{}}, '-{micros / 1e6} seconds')",
     }[database.kind]
-    database.sql(f"UPDATE shedlock SET lock_until = {earlier.format('lock_until')}, locked_at = {earlier.format('locked_at')}")
+    database.sql(
+        f"UPDATE shedlock SET lock_until = {earlier.format('lock_until')}, locked_at = {earlier.format('locked_at')}"
+    )
 
 
 @pytest.fixture(params=["postgresql", "mariadb", "redis", "sqlite"])
@@ -64,10 +66,10 @@ def database(request, new_database):
 @pytest.mark.parametrize("seed", [1, 2])
 def test_stores_follow_the_model(database, new_locks, seed):
     store, model, chance = store_of(new_locks(database.url)), Model(), random.Random(seed)
-    store.renew(Request("job", "nobody", Terms(1)))
+    assert not store.renew(Request("job", "nobody", Terms(1)))  # Also creates the table.
     now, aged, last_token, callers, outcomes = 0, 0, 0, [], set()
     for step in range(300):
-        action = chance.choice(["acquire", "acquire", "renew", "release", "wait"]) if callers else "acquire"
+        action = chance.choice(["acquire", "acquire", "renew", "release", "wait"] if callers else ["acquire", "wait"])
         if action == "wait":
             hours = chance.randint(1, 3)
             age(database, hours * HOUR + 5000)  # Stores round a lease up to their millisecond.
@@ -85,7 +87,7 @@ def test_stores_follow_the_model(database, new_locks, seed):
         else:
             request, times, token = chance.choice(callers[-2:])
             answer = store.renew(request) if action == "renew" else store.release(request, token - aged)
-            if action == "release":
+            if action == "release" and answer:  # Nobody releases twice; those who failed to stay, as stale callers.
                 callers.remove((request, times, token))
         assert answer == getattr(model, action)(now, request.owner, *times), f"step {step}: {action}"
         state = store.state("job")
