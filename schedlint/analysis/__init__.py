@@ -1,0 +1,5 @@
+"""From source and deployment files to Jobs."""
+
+from schedlint.analysis.project import analyse
+
+__all__ = ["analyse"]

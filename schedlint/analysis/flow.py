@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from schedlint.source.facts import Attr, Call, Expr, Name, Write
+from schedlint.source.facts import Attr, Call, Expr, Name, Op, Write
 from schedlint.source.frame import Frame
 from schedlint.source.members import field_writes
 from schedlint.source.values import Func, Obj, Ref
@@ -10,11 +10,15 @@ from schedlint.source.values import Func, Obj, Ref
 _MAX_SOURCES = 400
 
 
-def sources(start: Ref, through_calls: bool = True, through_fields: bool = True) -> Iterator[Ref]:
+def sources(
+    start: Ref, through_calls: bool = True, through_fields: bool = True, through_items: bool = True
+) -> Iterator[Ref]:
     """The expression's own parts, and then all that they may have been computed from, nearest first."""
     pending = [start]
     seen: set[tuple[Expr, Frame]] = set()
     for ref in pending:
+        if not through_items and _is_item(ref.expr):
+            continue
         for expr in ref.expr.walk():
             if (expr, ref.frame) in seen or len(seen) > _MAX_SOURCES:
                 continue
@@ -26,6 +30,11 @@ def sources(start: Ref, through_calls: bool = True, through_fields: bool = True)
                 pending.extend(_behind_call(ref.frame, expr))
             elif isinstance(expr, Attr) and through_fields:
                 pending.extend(_behind_field(ref.frame, expr))
+
+
+def _is_item(expr: Expr) -> bool:
+    """Whether it is a loop's item, or one name of `for a, b in ...`."""
+    return isinstance(expr, Op) and (expr.op == "item" or (expr.op == "index" and _is_item(expr.operands[0])))
 
 
 def _values(frame: Frame, writes: list[Write]) -> Iterator[Ref]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
+    from schedlint.model import Span
     from schedlint.source.facts import Import, Write
     from schedlint.source.frame import Frame
     from schedlint.source.scope import Module, Scope
@@ -19,6 +20,9 @@ class Dialect(Protocol):
 
     def parse(self, path: str, data: bytes) -> Module:
         """Raises SyntaxError or UnicodeError for bytes that are not text."""
+
+    def real_errors(self, module: Module) -> list[Span]:
+        """The syntax errors that could hide a job or guard, as against gaps in our grammar."""
 
     def free_name(self, frame: Frame, name: str) -> Value:
         """A name that no enclosing function binds."""

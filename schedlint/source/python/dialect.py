@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import ast
 import builtins
 import posixpath
 import re
+import warnings
 from collections.abc import Collection, Iterable
 from functools import cache
 from importlib.util import decode_source
@@ -12,6 +14,7 @@ from importlib.util import decode_source
 import tree_sitter_python
 from tree_sitter import Language, Parser
 
+from schedlint.model import Span
 from schedlint.source.facts import Import, Write
 from schedlint.source.frame import Frame
 from schedlint.source.index import Index
@@ -22,6 +25,18 @@ from schedlint.source.scope import Module, Scope
 from schedlint.source.values import UNKNOWN, Known, Outside, Package, Value
 
 _DEF = re.compile(rb"def ([\w\x80-\xff]+)")
+
+# Valid syntax that the grammar lacks: a type parameter's default, and `lazy import`.
+_GRAMMAR_GAP = re.compile(rb"\s*((type|class|(async )?def) \w+\[[^\]]*=|lazy (import|from) )")
+
+
+def _compiles(data: bytes) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(data.decode())
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True
 
 
 @cache
@@ -44,6 +59,11 @@ class Python:
         text = data if path in self.index.files.overlaid else decode_source(data).encode()
         text = data if text == data else text  # keep one copy
         return Module(path, text, "python", self, Parser(_language()).parse(text).root_node, lower_body)
+
+    def real_errors(self, module: Module) -> list[Span]:
+        lines = module.data.split(b"\n")
+        errors = [span for span in module.syntax_errors() if not _GRAMMAR_GAP.match(lines[span.line - 1])]
+        return [] if errors and _compiles(module.data) else errors
 
     def free_name(self, frame: Frame, name: str) -> Value:
         module = frame.scope.module

@@ -1,0 +1,85 @@
+# What belongs to one process or host. The format is described in docs/effects.md.
+
+- effect: metrics
+  label: sets this process's metrics
+  calls:
+    - prometheus_client.*.{set,set_to_current_time,set_function,info,state}
+    - ~*gauge*.set
+    - ~*.labels.set
+- effect: none
+  calls:
+    - prometheus_client.*.{inc,dec,observe}
+    - ~*.labels.{inc,dec,observe}
+
+- effect: local-file
+  label: removes local files
+  calls:
+    - os.{remove,unlink,rmdir,removedirs}
+    - shutil.rmtree
+    - "{pathlib,anyio,aiofiles}.*.{unlink,rmdir,remove}"
+    - ~*.unlink
+- effect: local-file
+  label: writes a local file
+  calls:
+    - "{pathlib,anyio}.*.{write_text,write_bytes,touch,rename}"
+    - "{builtins.open,pathlib.*.open,aiofiles.open}.{write,writelines}"
+    - "{json,pickle,joblib,yaml}.dump"
+    - shutil.{copy,copy2,copyfile,copytree,move}
+    - os.{rename,replace}
+    - urllib.request.urlretrieve
+    - ~*.{write_text,write_bytes}
+
+- effect: memory
+  label: clears a cache in this process
+  calls:
+    - "*.cache_clear"
+    - gc.collect
+    - importlib.reload
+    - torch.cuda.empty_cache
+- effect: memory
+  label: acts on this process
+  calls:
+    - os.{kill,killpg,_exit}
+    - faulthandler.{dump_traceback,dump_traceback_later}
+- effect: own-state
+  label: looks at this process or host
+  calls:
+    - psutil.*.*
+    - threading.{active_count,enumerate}
+    - asyncio.all_tasks
+    - "{gc,tracemalloc,resource}.{get*,take_snapshot}"
+    - os.{getloadavg,getppid,times,statvfs}
+    - shutil.disk_usage
+    - sys._current_frames
+    - subprocess.Popen.poll
+    - ~*{process,proc}.poll
+    - ~*{thread,process,proc,worker}.is_alive
+- effect: own-name
+  label: uses the name of its own host or process
+  calls:
+    - socket.{gethostname,getfqdn}
+    - os.{getpid,uname}
+    - platform.node
+
+- effect: opaque
+  calls:
+    - subprocess.*.*
+    - os.{system,popen,exec*,spawn*}
+    - asyncio.{create_subprocess_*,open_connection}
+    - socket.*.{send*,connect}
+    - "{ftplib,xmlrpc,imaplib,runpy}.*.*"
+    - builtins.{eval,exec}
+    - importlib.import_module.*.*
+    - django.core.management.call_command
+    - django.dispatch.*.{send,send_robust}
+    - django.core.cache.*.{set,set_many,delete,delete_many,clear,incr}
+    - "{boto3,aioboto3,aiobotocore,stripe,kubernetes}.*.{create*,update*,delete*,modify*,put_*,start_*,stop_*,terminate_*,cancel*}"
+# Whatever else these libraries offer has no effect that matters here.
+- effect: none
+  calls:
+    - "{django.db,django.utils,django.conf,django.template,django.urls,django.core,django.contrib,django.apps}.*.*"
+    - "{sqlalchemy,sqlmodel,flask_sqlalchemy,psycopg,psycopg2,asyncpg,pymysql,MySQLdb,aiomysql,aiosqlite,databases,peewee,tortoise,pymongo,motor}.*.*"
+    - "{requests,httpx,aiohttp,redis,valkey,flask,fastapi,starlette,pydantic,celery,jinja2,yaml,orjson,anyio,asgiref}.*.*"
+    - "{pytz,dateutil,pendulum,arrow,numpy,pandas,bs4,loguru,structlog,sentry_sdk,opentelemetry,prometheus_client,tenacity,cachetools}.*.*"
+    - "{oslo_utils.timeutils,oslo_config,oslo_log,traitlets,schedlint}.*.*"
+    - "{boto3,twilio,slack_sdk,stripe}.*.{client,resource,Session,Client,WebClient,StripeClient}"

@@ -1,0 +1,97 @@
+# Databases and shared caches. The format is described in docs/effects.md.
+
+- effect: sql
+  label: runs SQL
+  calls:
+    - "*.{execute,executemany,executescript,exec_driver_sql,execute_sql,execute_query,execute_raw,execute_many,query_raw}"
+    - "*.{fetch,fetchrow,fetchval,fetch_all,fetch_one,fetch_val,raw,query,exec,scalar,scalars,read_sql,read_sql_query}"
+
+- effect: db-write
+  label: inserts or updates rows by key
+  repeatable: true
+  calls:
+    - "*.{get_or_create,update_or_create,aget_or_create,aupdate_or_create,upsert,on_conflict_do_update,on_conflict_do_nothing,on_duplicate_key_update}"
+    - "{sqlalchemy,sqlmodel,flask_sqlalchemy}.*.merge"
+    - ~*{session,db}.merge
+- effect: db-write
+  label: inserts rows
+  calls:
+    - "*.objects.*.{create,acreate,bulk_create,abulk_create,create_user,insert}"
+    - "{sqlalchemy,sqlmodel,flask_sqlalchemy}.*.{add,add_all,insert,bulk_save_objects,bulk_insert_mappings}"
+    - "{peewee,tortoise,beanie,ormar}.*.{create,insert,insert_many,bulk_create}"
+    - "*.{insert_one,insert_many,create_many,bulk_write,to_sql,put_item,copy_records_to_table}"
+    - "{supabase,prisma,elasticsearch,opensearchpy,influxdb_client,clickhouse_connect}.*.{insert,create,index,bulk,write}"
+    - ~*{session,db,db_sess,sess}.{add,add_all,bulk_save_objects,bulk_insert_mappings}
+    - ~*{db,prisma}.*.create
+- effect: db-write
+  label: deletes rows
+  repeatable: true
+  calls:
+    - "*.{objects,query}.*.{delete,adelete}"
+    - "{django.db,django.contrib,sqlalchemy,sqlmodel,flask_sqlalchemy,peewee,tortoise,mongoengine,beanie,supabase,prisma}.*.{delete,adelete,delete_instance,destroy}"
+    - "*.{delete_one,delete_many,delete_by_query,delete_item,find_one_and_delete}"
+    - ~*{session,db,sess}.delete
+    - ~*.{filter,filter_by,exclude,where}.delete
+    - ~*{db,prisma}.*.delete
+- effect: db-write
+  label: updates rows
+  repeatable: true
+  calls:
+    - "*.{objects,query}.*.{update,aupdate,bulk_update,abulk_update,save,asave,modify}"
+    - "{django.db,django.contrib,sqlalchemy,sqlmodel,flask_sqlalchemy,peewee,tortoise,mongoengine,beanie,supabase,prisma,oslo_versionedobjects}.*.{update,save,asave,bulk_update_mappings}"
+    - "*.{update_one,update_many,replace_one,update_item,find_one_and_update,update_by_query}"
+    - ~*.{filter,filter_by,exclude,where}.update
+    - ~*{db,prisma}.*.update
+- effect: commit
+  label: commits changes to rows
+  calls:
+    - "{sqlalchemy,sqlmodel,flask_sqlalchemy}.*.commit"
+    - ~*{session,db,sess}.commit
+- effect: db-write
+  label: saves a record
+  repeatable: true
+  calls:
+    - ~*.{save,asave}
+  without-arguments: true
+- effect: db-write
+  label: changes stored records
+  calls:
+    - ~*{db,dao,repo,repository,crud,database,db_api,dbapi}.{*create*,insert*,add_*,save*,store_*}
+- effect: db-write
+  label: changes stored records
+  repeatable: true
+  calls:
+    - ~*{db,dao,repo,repository,crud,database,db_api,dbapi}.{*update*,*delete*,*destroy*,*expire,remove_*,purge*,mark_*,cleanup*,expire*}
+- effect: db-write
+  label: runs a management command that changes rows
+  repeatable: true
+  calls:
+    - django.contrib.sessions.*.clear_expired
+    - django_apscheduler.*.delete_old_job_executions
+
+- effect: db-write
+  label: adds to a counter in Redis
+  calls:
+    - "{redis,valkey,aioredis,django_redis}.*.{incr,incrby,incrbyfloat,decr,decrby,hincrby,hincrbyfloat,zincrby}"
+- effect: db-write
+  label: writes to Redis
+  repeatable: true
+  calls:
+    - "{redis,valkey,aioredis,django_redis}.*.{set,setex,mset,hset,hmset,hdel,sadd,srem,zadd,zrem,zremrangebyscore,delete,unlink,expire,ltrim}"
+    - ~*redis*.{set,setex,hset,hdel,sadd,srem,zadd,zrem,delete,expire}
+
+- effect: shared-read
+  label: loads a whole table
+  whole-table: true
+  calls:
+    - "*.{objects,query}.{all,values,values_list,select_related,prefetch_related,order_by}"
+    - "{sqlalchemy,sqlmodel,peewee}.*.select"
+    - tortoise.*.all
+- effect: shared-read
+  label: reads shared rows
+  calls:
+    - "*.{objects,query}.*.{filter,filter_by,exclude,get,aget,all,first,count,exists,aggregate,annotate}"
+    - "*.{objects,find_one,find_many,find_first,find_unique,count_documents}"
+    - "{pymongo,motor,beanie,tortoise,elasticsearch,supabase}.*.{find,aggregate,filter,search,select,get}"
+    - "{redis,valkey,aioredis}.*.{get,mget,hget,hgetall,smembers,lrange,zrange*,keys,scan*,exists}"
+    - ~*{db,dao,repo,repository,crud,database,db_api,dbapi}.{*get*,*list*,find*,fetch*,load*,count*}

@@ -1,0 +1,121 @@
+"""What a job's body does, and where its input comes from."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple, cast
+
+from schedlint.analysis import knowledge
+from schedlint.analysis.effects.batches import unbounded_read
+from schedlint.analysis.effects.calls import ENTRY_KEYS, CallRules, is_harmless
+from schedlint.analysis.effects.keys import key_of
+from schedlint.analysis.effects.observation import EFFECTS, OPAQUE, Observation
+from schedlint.analysis.effects.state import ProcessState
+from schedlint.analysis.schema import Schema
+from schedlint.analysis.trace import Step, Trace, is_abstract
+from schedlint.model import Effect, EffectKind, Evidence
+from schedlint.source.facts import Call, Write
+from schedlint.source.index import Index
+from schedlint.source.values import Func
+
+# An effect this many calls down is as likely to be on a branch that the job never takes.
+_CERTAIN_DEPTH = 4
+
+
+class Behaviour(NamedTuple):
+    seen: list[Observation]
+    effects: tuple[Effect, ...]
+    resolved: bool
+    unbounded_read: Evidence | None
+
+    @property
+    def work(self) -> list[Step]:
+        return [each.step for each in self.seen if each.role in EFFECTS or each.role == "own-state"]
+
+
+class Effects:
+    def __init__(self, index: Index, own: Mapping[str, list[knowledge.Entry]]) -> None:
+        self._own = own
+        self._rules: dict[str, CallRules] = {}
+        self._schema = Schema(index)
+        if "effects" in own:
+            self._rules_for("python")  # so that a mistake in them shows even in a project with no job
+
+    def of(self, trace: Trace, family: str, machinery: Collection[Step] = ()) -> Behaviour:
+        seen = _settled(list(self._observe(trace, self._rules_for(family), machinery)))
+        resolved = trace.complete and all(each.role != OPAQUE for each in seen)
+        effects = {each.step.span: self._effect(each, seen) for each in seen if each.role in EFFECTS}
+        return Behaviour(seen, tuple(effects.values()), resolved, unbounded_read(seen))
+
+    def _rules_for(self, family: str) -> CallRules:
+        if family not in self._rules:
+            self._rules[family] = CallRules(knowledge.entries("effects", family, self._own, ENTRY_KEYS))
+        return self._rules[family]
+
+    def _observe(self, trace: Trace, rules: CallRules, machinery: Collection[Step]) -> Iterator[Observation]:
+        state = ProcessState(trace)
+        for step in trace.steps:
+            site = step.site
+            # What happens only on failure is error reporting, not the job's work.
+            if step in machinery or _handles_failure(step):
+                continue
+            if isinstance(site, Write):
+                found = state.observe_write(step, site)
+            elif isinstance(site, Call):
+                if own_name := state.own_name(step, site):
+                    yield own_name
+                found = rules.observe(step) or state.observe_call(step, site)
+                hollow = isinstance(step.callee, Func) and not step.inner and is_abstract(step.callee.scope)
+                if found is None and (hollow or not is_harmless(step)):
+                    found = Observation(OPAQUE, step)
+            else:
+                continue
+            if found is not None and found.role:
+                yield found
+
+    def _effect(self, seen: Observation, others: list[Observation]) -> Effect:
+        step = seen.step
+        needs_key = seen.grant or seen.role in ("payment", "notify") or (seen.role == "http-write" and step.depth < 3)
+        key = key_of(seen, others, self._schema) if needs_key and not seen.repeatable else None
+        return Effect(
+            kind=cast(EffectKind, seen.role),
+            span=step.span,
+            label=seen.label,
+            repeatable=seen.repeatable or (key is not None and key.flaw is None),
+            grant=seen.grant,
+            key=key,
+            via=tuple(caller.span for caller in step.stack() if caller is not step)[::-1],
+            certain=seen.certain and step.depth <= _CERTAIN_DEPTH,
+        )
+
+
+def _handles_failure(step: Step) -> bool:
+    return any(region.kind == "except" and not _is_timeout(region.expr) for region, _ in step.regions())
+
+
+def _is_timeout(caught: object) -> bool:
+    """Waiting on an event until it times out is how many loops sleep, so the work is in the handler."""
+    return getattr(caught, "name", "") in ("TimeoutError", "Empty")
+
+
+def _settled(seen: list[Observation]) -> list[Observation]:
+    """Decide what only the rest of the job can: whether `row.total += 1` is saved, and what a bare commit writes."""
+    writes = [each for each in seen if each.role == "db-write"]
+    commits = [each for each in seen if each.role == "commit"]
+    saving = {each.step.frame for each in (*writes, *commits)}
+    writing = {step.frame for each in writes for step in each.step.stack()}
+    settled = []
+    for each in seen:
+        if each.role == "row-increment":
+            stored = any(step.frame in saving for step in each.step.stack())
+        elif each.role == "commit":
+            stored = each.step.frame not in writing and _changes_attributes(each.step)
+        else:
+            settled.append(each)
+            continue
+        if stored:
+            settled.append(each._replace(role="db-write"))
+    return settled
+
+
+def _changes_attributes(commit: Step) -> bool:
+    writes = commit.frame.scope.body.writes
+    return any(getattr(write.target, "base", None) is not None and write.line < commit.site.line for write in writes)

@@ -1,0 +1,55 @@
+"""Finds a loop over a whole table that writes or sends for each row."""
+
+import re
+
+from schedlint.analysis.effects.observation import SHARED_EFFECTS, Observation
+from schedlint.analysis.flow import sources
+from schedlint.analysis.trace import Step
+from schedlint.model import Evidence
+from schedlint.source.facts import Attr, Call, Op
+from schedlint.source.values import Ref
+
+_NARROWS = re.compile(
+    r"a?(filter\w*|where|exclude|limit|iterator|yield_per|execution_options|stream\w*|paginate|Paginator|first|get|join"
+    r"|fetchmany|count|distinct|group_by|islice|partitions|annotate)"
+)
+# How a loop's source may be built from the query, besides by the calls that the job was seen to make.
+_FETCHES = frozenset({"fetchall", "all"})
+
+
+def unbounded_read(seen: list[Observation]) -> Evidence | None:
+    reads = [each for each in seen if each.whole_table]
+    if not reads:
+        return None
+    for effect in seen:
+        if effect.role in SHARED_EFFECTS and effect.certain:
+            for rows in _looped_over(effect.step):
+                read = _whole_read(rows, reads)
+                if read is not None:
+                    return Evidence(read.step.span, "loads every row of the table at once")
+    return None
+
+
+def _looped_over(step: Step) -> list[Ref]:
+    loops = [Ref(region.expr, frame) for region, frame in step.regions() if region.kind == "for" and region.expr]
+    callbacks = [(each.site, each.frame) for each in step.stack() if each.callback and isinstance(each.site, Call)]
+    return loops + [Ref(call.callee, frame) for call, frame in callbacks if call.name == "forEach"]
+
+
+def _whole_read(rows: Ref, reads: list[Observation]) -> Observation | None:
+    parts = [part.expr for part in sources(rows, through_fields=False)]
+    for expr in parts:
+        # A slice limits the rows, and a loop over something inside each row is not a loop over the table.
+        if (isinstance(expr, Op) and expr.op in ("index", "item")) or (
+            isinstance(expr, Call) and _NARROWS.fullmatch(expr.name)
+        ):
+            return None
+    direct = next((read for read in reads if isinstance(site := read.step.site, Call) and site in parts), None)
+    if direct is not None:
+        return direct
+    # `cursor.execute(...)`, and then `cursor.fetchall()` as a statement of its own.
+    fetch = next((expr for expr in parts if isinstance(expr, Call) and expr.name in _FETCHES), None)
+    if fetch is None or not isinstance(fetch.callee, Attr):
+        return None
+    executed = [call for call in rows.frame.scope.body.calls if call.name == "execute" and call.line <= fetch.line]
+    return next((read for read in reads if executed and read.step.site is executed[-1] and not executed[-1].used), None)

@@ -1,0 +1,157 @@
+"""What a call into a library does, by the entries under rules/effects."""
+
+import re
+import sys
+from collections.abc import Iterable
+
+from schedlint.analysis.effects.observation import EFFECTS, OPAQUE, OWN_NAME, OWN_STATE, SHARED_READ, Observation
+from schedlint.analysis.knowledge import Entry, Patterns, listed
+from schedlint.analysis.sql import Statement, read_sql
+from schedlint.analysis.trace import Step
+from schedlint.model import UsageError
+from schedlint.source.facts import Call, Const, Op
+from schedlint.source.values import Cls, Obj, Outside, Ref, sketch
+
+ENTRY_KEYS = ("effect", "label", "calls", "repeatable", "grant", "whole-table", "without-arguments")
+_ROLES = EFFECTS | {SHARED_READ, OWN_STATE, OWN_NAME, OPAQUE, "sql", "request", "commit", "none"}
+
+_CREDIT = re.compile(r"balance|points|credits?$|coins|wallet|bonus|reward|cashback|loyalty", re.IGNORECASE)
+_GRANTED = re.compile(r"(coupon|voucher|reward|bonus|credit|gift_?card)(s|_?entry|_?grant)?$", re.IGNORECASE)
+_SQL_LABELS = {
+    "insert": "inserts rows",
+    "update": "updates rows",
+    "delete": "deletes rows",
+    "call": "calls a stored procedure",
+    "maintain": "maintains the database",
+}
+# Methods of strings, numbers, dates, collections and query results: harmless on a receiver of any type.
+_DATA_METHOD = re.compile(
+    r"get|items|keys|values|append|extend|pop|add|copy|clear|sort|index|count|join|format|\w*split|\w*strip|lower|upper"
+    r"|replace|encode|decode|\w+swith|\w*json|str[fp]time|isoformat|date|timestamp|total_seconds|astimezone|\w*dict"
+    r"|model_dump|is_?\w+|has_?\w+|close|cursor|begin|rollback|fetch\w*|all|first|one\w*|scalars?|unique|in_|asc|desc"
+    r"|filter\w*|where|order_by|limit|options|exists|raise_for_status|app_context|acquire|release|wait|stat|debug|info"
+    r"|warning|error|exception|_?[A-Z]\w*|_"
+)
+
+
+class CallRules:
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        entries = list(entries)
+        for entry in entries:
+            if entry.get("effect") not in _ROLES:
+                raise UsageError(
+                    f"each of the config's `effects` needs an `effect`, one of: {', '.join(sorted(EFFECTS))}"
+                )
+            if not entry.get("calls") or not all(isinstance(call, str) for call in listed(entry["calls"])):
+                raise UsageError("each of the config's `effects` needs `calls`, a list of dotted names")
+        self.patterns = Patterns((entry["calls"], entry) for entry in entries)
+
+    def observe(self, step: Step) -> Observation | None:
+        """What a library call does, if any entry knows it. A call that is known to do nothing has no role."""
+        harmless = None
+        # A built-in collection or string is never what its variable's name suggests.
+        as_written = None if step.path.startswith("builtins.") else step.written
+        resolved = list(self.patterns.matching(step.path))
+        for entry in self.patterns.matching(step.path, as_written):
+            certain = not step.guessed and any(entry is each for each in resolved)
+            if entry["effect"] == "none":
+                harmless = Observation("", step)
+            elif (found := _by_entry(entry, step, certain)) is not None:
+                return found
+        return harmless
+
+
+def is_harmless(step: Step) -> bool:
+    """Whether a call that no entry knows can be taken to have no effect."""
+    if step.known or step.callback or isinstance(step.callee, Cls):
+        return True
+    if not isinstance(step.callee, Outside):
+        return False
+    library = step.path.partition(".")[0]
+    standard = library in sys.stdlib_module_names and library != "importlib"
+    return standard or library in ("java", "kotlin") or _DATA_METHOD.fullmatch(step.callee.name) is not None
+
+
+def by_statement(step: Step, statement: Statement) -> Observation:
+    if not statement.writes:
+        whole = statement.whole_table
+        return Observation(SHARED_READ, step, "reads shared rows", table=statement.table, whole_table=whole)
+    credits = statement.adds and _CREDIT.search(statement.increments) is not None
+    grants = credits or (statement.verb == "insert" and not statement.upsert and _GRANTED.search(statement.table))
+    label = f"adds to `{statement.increments}`" if statement.adds else _SQL_LABELS[statement.verb]
+    return Observation("db-write", step, label, statement.repeatable, not step.guessed, bool(grants), statement.table)
+
+
+def by_increment(step: Step, column: str) -> Observation:
+    return Observation("db-write", step, f"adds to `{column}`", False, not step.guessed, bool(_CREDIT.search(column)))
+
+
+def model_of(step: Step) -> Cls | Obj | None:
+    """The project's model class that a call reads or writes."""
+    candidates = [step.callee.origin if isinstance(step.callee, Outside) else None, step.args.value(0)]
+    if isinstance(step.callee, Outside):
+        candidates += [link.args.value(0) for link in step.callee.links() if link.args is not None]
+    models = [value for value in candidates if isinstance(value, (Cls, Obj))]
+    # A repository is called with its entity; a model is called on itself.
+    return next((model for model in models if isinstance(model, Cls) or model.args), models[0] if models else None)
+
+
+def _by_entry(entry: Entry, step: Step, certain: bool) -> Observation | None:
+    role, label = entry["effect"], entry.get("label", "")
+    if entry.get("without-arguments") and step.args.positional:
+        return None
+    if role == "sql":
+        return _sql(step)
+    if role == "request":
+        method = (step.args.value(0, "method").text or "").upper()
+        role = SHARED_READ if method in ("GET", "HEAD") else "http-write" if method else OPAQUE
+        return Observation(role, step, label, method in ("PUT", "DELETE"), certain)
+    found = Observation(
+        role,
+        step,
+        label or f"has the effect `{role}`",
+        repeatable=entry.get("repeatable", role in ("memory", "local-file", "metrics", "commit")),
+        certain=certain,
+        grant=entry.get("grant", False),
+        whole_table=entry.get("whole-table", False),
+    )
+    return _refined_write(found) if role == "db-write" else found
+
+
+def _sql(step: Step) -> Observation | None:
+    given = step.args.value(0, "sql", "query", "statement")
+    statement = read_sql(sketch(given))
+    if statement is not None:
+        return by_statement(step, statement)
+    if isinstance(given, Cls) and isinstance(step.site, Call) and step.site.name == "query":
+        return Observation(SHARED_READ, step, "reads shared rows", table=given.scope.name, whole_table=True)
+    # A statement that a library builds is seen where it is built.
+    built = (
+        isinstance(given, Outside) and given.known and given.args is not None and not given.path.startswith("builtins")
+    )
+    runs = step.path.rpartition(".")[2].startswith("exec") and step.args.positional
+    return Observation(OPAQUE, step) if runs and not built else None
+
+
+def _refined_write(write: Observation) -> Observation:
+    step = write.step
+    for name, ref in step.args.keywords.items():
+        if _is_increment(ref, name):
+            return by_increment(step, name)
+    if "ignore_conflicts" in step.args.keywords or "update_conflicts" in step.args.keywords:
+        return write._replace(repeatable=True)
+    if write.repeatable or step.depth > 3:
+        return write
+    model = model_of(step)
+    table = model.scope.name if model else ""
+    return write._replace(table=table, grant=write.grant or _GRANTED.search(table) is not None)
+
+
+def _is_increment(ref: Ref, column: str) -> bool:
+    """Whether a new value is the column's old one plus something, as in `F("points") + 5`."""
+    expr = ref.expr
+    return (
+        isinstance(expr, Op)
+        and expr.op == "+"
+        and any(column in (getattr(part, "name", None), isinstance(part, Const) and part.value) for part in expr.walk())
+    )

@@ -1,0 +1,130 @@
+"""Finds what makes a repeat of a payment, message or grant harmless, and whether it works."""
+
+import re
+from collections.abc import Iterator
+
+from schedlint.analysis.effects.calls import model_of
+from schedlint.analysis.effects.observation import Observation
+from schedlint.analysis.flow import sources
+from schedlint.analysis.schema import Schema
+from schedlint.analysis.trace import Step
+from schedlint.model import Evidence, Key
+from schedlint.source.facts import Attr, Call, Const, Expr
+from schedlint.source.values import Outside, Ref, Table
+
+_KEY_NAME = re.compile(r"idempoten|dedup|^_job_id$|(paypal-request|client_?request_?token)", re.IGNORECASE)
+_RANDOM = re.compile(
+    r"uuid\.uuid[1467]|(random|secrets|shortuuid|ulid|nanoid)\..*|os\.urandom|.*\.(randomUUID|get_random_string)"
+)
+_CLOCK = re.compile(
+    r"time\.(time|time_ns|monotonic)|.*(?<!LocalDate)(?<!YearMonth)\.(now|utcnow|currentTimeMillis|nanoTime)"
+)
+_TO_DATE = re.compile(r"date|toLocalDate|year|month|day|isocalendar|toordinal|replace|truncatedTo|floor|start_of")
+_FINER_THAN_A_DAY = re.compile(r"%[MSfsTXc]|mm|ss")
+_OUR_KEYS = re.compile(r"schedlint\.runtime\..*\.(claim|once)")
+_LOOKS_UP = re.compile(
+    r"a?(exists|get_or_create|first|one_or_none|scalar|count|fetch(one|val|row)|find_one)|(exists|count|find)\w*By\w+"
+)
+
+
+def key_of(effect: Observation, seen: list[Observation], schema: Schema) -> Key | None:
+    for step in effect.step.stack():
+        passed = next(_key_arguments(step), None) or _once_key(step)
+        if passed is not None:
+            return Key(passed.span, _unstable_part(passed))
+    return _checked_first(effect, seen, schema)
+
+
+def _key_arguments(step: Step) -> Iterator[Ref]:
+    if not isinstance(step.site, Call):
+        return
+    args = step.args
+    yield from (ref for name, ref in args.keywords.items() if _KEY_NAME.search(name))
+    for ref in args.all():
+        value = ref.value
+        if isinstance(value, Table):
+            yield from (entry for name, entry in value.entries.items() if _KEY_NAME.search(str(name)))
+        elif isinstance(value, Outside):  # options made with a builder
+            for link in value.links():
+                if link.args and link.args.positional and _KEY_NAME.search(f"{link.name} {link.args.value(0).text}"):
+                    yield link.args.positional[-1]
+
+
+def _once_key(step: Step) -> Ref | None:
+    scope = step.frame.scope
+    once = scope.decorator("once")
+    if once is None or scope.parent is None:
+        return None
+    outer = step.frame.index.frame(scope.parent)
+    callee = outer.value(once.callee)
+    key = outer.args(once).get(0, "key") if isinstance(callee, Outside) and _OUR_KEYS.fullmatch(callee.path) else None
+    # The key is what its function returns.
+    return key and Ref(Call(key.expr, [], {}, once.line, once.end_line), outer)
+
+
+def _unstable_part(key: Ref) -> Evidence | None:
+    parts = _parts_besides_rows(key)
+    dated = any(_cuts_to_date(part.expr) for part in parts)
+    for part in parts:
+        path = _library_path(part)
+        if _RANDOM.fullmatch(path):
+            return Evidence(part.span, "this part of the key is random, so each attempt has a new one")
+        if _CLOCK.fullmatch(path) and not dated:
+            return Evidence(part.span, "this part of the key is the current time, so each attempt has a new one")
+    return None
+
+
+def _parts_besides_rows(start: Ref) -> list[Ref]:
+    """What a value is made from. A stored row is what it is, whatever query chose it."""
+    return list(sources(start, through_fields=False, through_items=False))
+
+
+def _library_path(ref: Ref) -> str:
+    callee = ref.frame.value(ref.expr.callee) if isinstance(ref.expr, Call) else None
+    return callee.path if isinstance(callee, Outside) else ""
+
+
+def _cuts_to_date(expr: Expr) -> bool:
+    if isinstance(expr, Const) and isinstance(expr.value, str) and re.search(r"%[Ymd]|yyyy", expr.value):
+        return not _FINER_THAN_A_DAY.search(expr.value)
+    return isinstance(expr, Attr) and _TO_DATE.fullmatch(expr.name) is not None
+
+
+def _checked_first(effect: Observation, seen: list[Observation], schema: Schema) -> Key | None:
+    """A key of the project's own: the effect runs only if a record of it is absent, and the job writes that record."""
+    inserts = [each for each in seen if each.role == "db-write" and "insert" in each.label]
+    for region, frame in effect.step.regions():
+        if region.kind != "if" or region.expr is None:
+            continue
+        parts = _parts_besides_rows(Ref(region.expr, frame))
+        calls = {part.expr: part for part in parts if isinstance(part.expr, Call)}
+        for call, part in calls.items():
+            if _OUR_KEYS.fullmatch(_library_path(part)):
+                claimed = part.frame.args(call).get(0, "key")
+                return Key(part.span, _unstable_part(claimed) if claimed else None)
+        for check in (each for each in seen if isinstance(site := each.step.site, Call) and site in calls):
+            if check.role == "db-write" and not check.step.written.endswith("get_or_create"):
+                return Key(check.step.span)  # an atomic write, whose result decides
+            table = _table(check)
+            looks_up = any(_LOOKS_UP.fullmatch(call.name) for call in calls)
+            if table and looks_up and any(_table(insert) == table for insert in inserts):
+                cause = f"`{table}` has no unique constraint, so two runs can both pass this check"
+                flawed = schema.has_unique_key(table) is False
+                return Key(check.step.span, Evidence(check.step.span, cause) if flawed else None)
+    return _inserted_first(effect, inserts, schema)
+
+
+def _inserted_first(effect: Observation, inserts: list[Observation], schema: Schema) -> Key | None:
+    """A plain insert just before the effect, which fails on a repeat because of a unique constraint."""
+    frames = {step.frame for step in effect.step.stack()}
+    for insert in inserts:
+        near = insert.step.frame in frames or (insert.step.caller is not None and insert.step.caller.frame in frames)
+        plain = "insert" in insert.label and not insert.repeatable
+        if near and plain and insert.step.order <= effect.step.order and schema.has_unique_key(_table(insert)):
+            return Key(insert.step.span)
+    return None
+
+
+def _table(observation: Observation) -> str:
+    model = None if observation.table else model_of(observation.step)
+    return model.scope.name if model else observation.table

@@ -1,0 +1,29 @@
+"""One thing that a step of a job does or depends on."""
+
+from typing import NamedTuple, get_args
+
+from schedlint.analysis.trace import Step
+from schedlint.model import EffectKind, Evidence
+from schedlint.model.effect import LOCAL_EFFECTS
+
+EFFECTS = frozenset(get_args(EffectKind))
+SHARED_EFFECTS = EFFECTS - LOCAL_EFFECTS
+# Where a job's input comes from.
+SHARED_READ, OWN_STATE, OWN_NAME = "shared-read", "own-state", "own-name"
+# A call that could do anything.
+OPAQUE = "opaque"
+
+
+class Observation(NamedTuple):
+    role: str  # an effect's kind, or one of the names above
+    step: Step
+    label: str = ""
+    repeatable: bool = True
+    certain: bool = True
+    grant: bool = False
+    table: str = ""
+    whole_table: bool = False
+
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence(self.step.span, self.label)

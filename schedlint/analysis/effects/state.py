@@ -1,0 +1,226 @@
+"""How a job uses what its own process holds: fields of long-lived objects, and module variables."""
+
+import re
+
+from schedlint.analysis.effects.calls import by_increment
+from schedlint.analysis.effects.observation import OWN_NAME, OWN_STATE, Observation
+from schedlint.analysis.trace import Step, Trace
+from schedlint.source.facts import Attr, Call, Const, Define, Expr, Name, Op, Region, Write, written
+from schedlint.source.frame import Frame
+from schedlint.source.values import Cls, Func, Items, Known, Obj, Outside, Package, Table, Value
+
+_TAKES = frozenset(
+    {"clear", "pop", "popleft", "popitem", "remove", "discard", "get_nowait", "expire", "poll", "drainTo", "removeIf",
+     "removeAll", "getAndSet", "sumThenReset", "invalidate", "invalidateAll", "cleanUp"}
+)  # fmt: skip
+_FILLS = frozenset(
+    {"append", "appendleft", "extend", "add", "addAll", "update", "insert", "setdefault", "put", "putAll", "put_nowait",
+     "putIfAbsent", "offer", "compute", "merge", "set"}
+)  # fmt: skip
+_VIEWS = frozenset(
+    {"items", "values", "keys", "copy", "get", "list", "tuple", "set", "dict", "sorted", "enumerate", "reversed",
+     "entrySet", "keySet", "stream", "iterator", "asMap"}
+)  # fmt: skip
+_CONTAINER = re.compile(
+    r"(builtins\.(list|dict|set)|collections|queue|asyncio\.(queues\.)?\w*Queue|weakref|cachetools|java\.util(?!.*Executor)"
+    r"|kotlin\.collections|com\.google\.common\.(cache|collect)|com\.github\.benmanes)\b"
+)
+_ORM = re.compile(
+    r"django\.(db|contrib)|sqlalchemy|sqlmodel|flask_sqlalchemy|peewee|tortoise|mongoengine|beanie|oslo_vers"
+)
+# Notes that a job keeps about its own runs.
+_BOOKKEEPING = re.compile(
+    r"(^|_)(last|next|prev|total|num|is|has)([_A-Z]|$)|(count|counter|stats|errors?|failures|running|status|_at|time|tasks?"
+    r"|lock|locks|client|session|logger|runs|history|attempts|loop|thread|event|instances?|initiali[sz]ed|conn|connection)s?$",
+    re.IGNORECASE,
+)
+_OWN_NAME = re.compile(
+    r"_*(host|(my_|local_|own_|current_)?(host_?name|(worker|node|pod|replica|instance|process|machine)_?(id|name))|pid)",
+    re.IGNORECASE,
+)
+# Calls in which a host is one to connect to, or an owner's name on a lock.
+_TAKES_ADDRESS = re.compile(r"[A-Z]|(str|format|join|print)$|.*(?i:connect|client|url|login|lock|claim)")
+_MAX_ALIASES = 6
+
+
+class ProcessState:
+    def __init__(self, trace: Trace) -> None:
+        self._frames = trace.frames
+
+    def observe_write(self, step: Step, write: Write) -> Observation | None:
+        target, value, frame = write.target, write.value, step.frame
+        if isinstance(value, Op) and value.op == "index":
+            value = value.operands[0]  # one name of `for key, item in ...`
+        if isinstance(value, Op) and value.op == "item":
+            return self._scan(step, value.operands[0])
+        local = isinstance(target, Name) and (frame.binder(target.name) is frame or isinstance(value, Define))
+        if local or (isinstance(target, Op) and not target.operands):
+            return None
+        if not self.holds(frame, target):
+            counts_up = write.op == "+" and isinstance(target, Attr)
+            added = by_increment(step, target.name) if counts_up and isinstance(target, Attr) else None
+            return added._replace(role="row-increment") if added else None
+        name = _last_name(target)
+        if write.op == "del" or _empties(write):
+            return (
+                None if _BOOKKEEPING.search(name) else Observation(OWN_STATE, step, f"empties `{name}` in this process")
+            )
+        if write.op or isinstance(write.value, Const) or _BOOKKEEPING.search(name) or _is_memo(step, name):
+            return None
+        return Observation("memory", step, f"stores `{name}` in this process")
+
+    def observe_call(self, step: Step, call: Call) -> Observation | None:
+        if not isinstance(call.callee, Attr) or not (
+            call.name in _TAKES or call.name in _FILLS or call.name == "forEach"
+        ):
+            return None
+        holder, name = call.callee.base, _last_name(call.callee.base)
+        if call.name == "forEach":
+            return self._scan(step, holder)
+        value = step.frame.value(holder)
+        vague = not value.known and call.name not in ("set", "update", "add", "insert", "put", "remove", "merge")
+        if not (_is_container(value) or vague) or _BOOKKEEPING.search(name) or not self.holds(step.frame, holder):
+            return None
+        if call.name in _TAKES:
+            return Observation(OWN_STATE, step, f"takes from `{name}` in this process")
+        return None if _is_memo(step, name) else Observation("memory", step, f"stores `{name}` in this process")
+
+    def own_name(self, step: Step, call: Call) -> Observation | None:
+        """A call that is handed the name of this host or worker, to pick its own rows or to report as itself."""
+        for arg in (*call.args, *call.kwargs.values()):
+            for expr in arg.operands if isinstance(arg, Op) and arg.op in ("==", "map", "list", "template") else (arg,):
+                named = isinstance(expr, (Attr, Name)) and _OWN_NAME.fullmatch(expr.name)
+                in_text = isinstance(arg, Op) and arg.op == "template"
+                if named and not _TAKES_ADDRESS.match(call.name) and self._is_own(step.frame, expr, in_text):
+                    return Observation(OWN_NAME, step, f"passes its own `{written(expr)}`")
+        return None
+
+    def holds(self, frame: Frame, expr: Expr, budget: int = _MAX_ALIASES) -> bool:
+        """Whether an expression is, or is inside, something that outlives the run."""
+        path: list[Expr] = []
+        while not isinstance(expr, Name):
+            inner = _holder(expr)
+            if inner is None:
+                return False
+            path.append(expr)
+            expr = inner
+        binder = frame.binder(expr.name)
+        if binder is None:
+            return self._is_shared_name(frame, expr, path)
+        params = [param.name for param in binder.scope.header.params]
+        if expr.name in ("self", "cls") and params[:1] == [expr.name]:
+            return bool(path) and self._outlives(binder.value(expr))
+        if binder not in self._frames:
+            return True
+        if expr.name in params and expr.name not in (binder.bound or ()):
+            return self._frames[binder] is None and not _is_row(frame, frame.value(expr))  # handed to the job itself
+        if expr.name in params and binder.bound and budget:
+            passed = binder.bound[expr.name]
+            return passed.frame not in self._frames or self.holds(
+                passed.frame, _member_of(passed.expr, path), budget - 1
+            )
+        values = [write.value for write in binder.scope.body.bindings.get(expr.name, ()) if write.value is not None]
+        return bool(budget and values) and self.holds(binder, _member_of(values[0], path), budget - 1)
+
+    def _is_shared_name(self, frame: Frame, name: Name, path: list[Expr]) -> bool:
+        value = frame.value(name)
+        if name.name == "this" or not frame.scope.module.dialect.explicit_self:
+            return isinstance(value, Cls) or self._outlives(frame.this())
+        if isinstance(value, (Package, Cls)):
+            return bool(path) and not _is_row(frame, value)
+        is_library = isinstance(value, Outside) and value.known and value.args is None and value.parent is None
+        return not isinstance(value, Func) and not is_library
+
+    def _outlives(self, receiver: Value) -> bool:
+        if isinstance(receiver, Obj) and receiver.args is not None and receiver.args.frame in self._frames:
+            return False
+        return isinstance(receiver, (Obj, Cls)) and not _is_row(next(iter(self._frames)), receiver)
+
+    def _scan(self, step: Step, source: Expr) -> Observation | None:
+        """A loop over a collection that the process fills as it runs."""
+        collection = source
+        while isinstance(collection, Call) and collection.name in _VIEWS and (inner := _holder(collection)):
+            collection = inner
+        if not isinstance(collection, (Name, Attr)) or not self.holds(step.frame, collection):
+            return None
+        value = step.frame.value(collection)
+        filled_later = (
+            _is_container(value) and not getattr(value, "items", None) and not getattr(value, "entries", None)
+        )
+        label = f"goes through `{collection.name}` in this process"
+        return Observation(OWN_STATE, step, label, certain=False) if filled_later else None
+
+    def _is_own(self, frame: Frame, expr: Expr, in_text: bool) -> bool:
+        if isinstance(expr, Name) and (binder := frame.binder(expr.name)) is not None:
+            writes = binder.scope.body.bindings.get(expr.name, ())
+            values = [write.value for write in writes if isinstance(write.value, Attr)]
+            return any(_OWN_NAME.fullmatch(value.name) and self._is_own(binder, value, in_text) for value in values)
+        value = frame.value(expr)
+        is_address = _last_name(expr).strip("_").lower() == "host" and (in_text or isinstance(value, Known))
+        of_self = not isinstance(expr, Attr) or isinstance(expr.base, Name)
+        return of_self and not is_address and self.holds(frame, expr)
+
+
+def _holder(expr: Expr) -> Expr | None:
+    """What an attribute, item or view is taken from."""
+    if isinstance(expr, Attr):
+        return expr.base
+    if isinstance(expr, Op) and expr.op in ("index", "item", "cast"):
+        return expr.operands[0]
+    if isinstance(expr, Call) and expr.name in _VIEWS:
+        return expr.callee.base if isinstance(expr.callee, Attr) else expr.args[0] if expr.args else None
+    return None
+
+
+def _member_of(expr: Expr, path: list[Expr]) -> Expr:
+    """An alias's value, as deep inside it as the alias was used. A copy is no alias."""
+    if isinstance(expr, Call) and expr.name != "get":
+        return Op("?")
+    return Attr(expr, "") if path else expr
+
+
+def _last_name(expr: Expr) -> str:
+    return written(expr).rpartition(".")[2]
+
+
+def _is_container(value: Value) -> bool:
+    if isinstance(value, Outside):
+        return _CONTAINER.match(value.path) is not None
+    return isinstance(value, (Items, Table))
+
+
+def _is_row(frame: Frame, value: Value) -> bool:
+    if isinstance(value, (Obj, Cls)):
+        bases = frame.index.library_bases(value.scope)
+        return "Entity" in value.scope.decorator_names or any(_ORM.match(base) for base in bases)
+    return False
+
+
+def _empties(write: Write) -> bool:
+    value = write.value
+    if isinstance(value, Op) and value.op == "index":  # `self.queue = self.queue[n:]`
+        return written(value) == written(write.target) and isinstance(write.target, Attr)
+    literal = isinstance(value, Op) and value.op in ("list", "map") and not value.operands
+    made = isinstance(value, Call) and value.name in ("list", "dict", "set", "deque", "defaultdict", "Counter")
+    return not isinstance(write.target, Op) and (literal or made)
+
+
+def _is_memo(step: Step, name: str) -> bool:
+    """Whether a value is stored only when it is missing, to save working it out again."""
+    return any(_tests_absence(region, name) for region in step.site.regions())
+
+
+def _tests_absence(region: Region, name: str) -> bool:
+    test, holds = region.expr, region.holds
+    while isinstance(test, Op) and test.op in ("not", "and", "or"):
+        holds = holds != (test.op == "not")
+        test = test.operands[0]
+    if region.kind != "if" or test is None:
+        return False
+    if isinstance(test, Op) and len(test.operands) == 2:
+        left, right = test.operands
+        if test.op in ("in", "not in"):
+            return _last_name(right) == name and holds == (test.op == "not in")
+        is_none = isinstance(right, Const) and right.value is None
+        return is_none and _last_name(left) == name and holds == (test.op in ("is", "=="))
+    return not holds and (_last_name(test) == name or (isinstance(test, Call) and test.name == "hasattr"))
