@@ -67,7 +67,7 @@ def harm(job: Job) -> str:
     if job.harmless_to_repeat:
         return "A repeat does no harm, but wastes the work."
     unsafe = worst_first([effect for effect in job.effects if not effect.repeatable])
-    return f"Each run {unsafe[0].label}." if unsafe else "The runs race over the same data."
+    return f"Each extra run {unsafe[0].label} again." if unsafe else "The runs race over the same data."
 
 
 def scheduled_here(job: Job) -> Evidence:
@@ -111,7 +111,7 @@ def good_hold(schedule: Schedule) -> float:
     if schedule.period_s is None:
         return _CRON_HOLD_S
     if schedule.aligned:
-        return min(_CRON_HOLD_S + schedule.lateness_s, schedule.period_s / 2)
+        return min(max(_CRON_HOLD_S, 2 * schedule.lateness_s), schedule.period_s / 2)
     return 0.9 * schedule.period_s
 
 

@@ -1,5 +1,6 @@
 """Findings as text: what is wrong, the lines that show it, what happens in production, and what to do."""
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -17,6 +18,7 @@ def print_findings(findings: Iterable[Finding], jobs: Sequence[Job], root: Path)
     terminal = Terminal(root)
     names = {job.id: job.target or job.id for job in jobs}
     quoted: set[Span] = set()
+    advised: set[str] = set()
     for finding in findings:
         doubt = "" if finding.confidence == "high" else f" ({finding.confidence} confidence)"
         terminal.line(
@@ -32,8 +34,16 @@ def print_findings(findings: Iterable[Finding], jobs: Sequence[Job], root: Path)
             quoted.add(span)
         terminal.field("  Also affects:  ", _list([names[job] for job in finding.jobs[1:]]))
         terminal.field("  In production: ", finding.consequence)
-        terminal.field("  What to do:    ", finding.help, "bold green")
+        terminal.field("  What to do:    ", _new_advice(finding.help, advised), "bold green")
         terminal.line()
+
+
+def _new_advice(advice: str, advised: set[str]) -> str:
+    """The main advice, and the asides that the reader has not met yet."""
+    first, *asides = re.split(r"(?<=\.) (?=[A-Z`])", advice)
+    new = [aside for aside in asides if aside not in advised]
+    advised.update(asides)
+    return " ".join([first, *new])
 
 
 def _one_per_line(evidence: Iterable[Evidence]) -> list[Evidence]:

@@ -23,6 +23,7 @@ def test_a_finding_quotes_and_labels_its_lines(tmp_path, monkeypatch, capsys):
     )
     assert "It runs 12 times every 5 minutes: 3 replicas x 4 workers" in out
     assert (out.count("app.py:2  3 replicas"), out.count("replicas = 3")) == (2, 1)
+    assert (out.count("@locks.singleton"), out.count("max_instances")) == (2, 1)
 
 
 def test_the_projects_text_stays_text(tmp_path, capsys):

@@ -39,7 +39,7 @@ RULE = Rule(
     remedy="Start the scheduler when the application starts, or delete the job.",
     ways_out={
         "APScheduler": "Call the scheduler's `start()`.",
-        "repeat_every": "The function starts when it is first called: call it from a start-up handler.",
+        "fastapi-utils": "A `repeat_every` function starts on its first call: call it from a start-up handler.",
         "Spring": "Add `@EnableScheduling`, and make the job's class a bean.",
     },
     flagged={"app.py": _APP % ""} | examples.RATES,
