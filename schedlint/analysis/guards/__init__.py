@@ -1,28 +1,160 @@
-"""What stands between a tick and a job's work, and whether it works."""
+"""What stands between a tick and a job's work, and whether it works.
 
-from collections.abc import Mapping
+`takes` finds where code tries for a lock, `reach` what then runs only for the winner, and `locks` and `defects`
+describe the result. `conditions` reads guards that are only a test, and `starts` looks where the scheduler starts.
+"""
 
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from schedlint.analysis.guards import conditions, decorators, starts
+from schedlint.analysis.guards.attempts import Attempt
+from schedlint.analysis.guards.catalog import Catalog
+from schedlint.analysis.guards.locks import guard_of
+from schedlint.analysis.guards.takes import takes_in
+from schedlint.analysis.guards.worst_case import task_limit, worst_case
 from schedlint.analysis.knowledge import Entry
 from schedlint.analysis.registration import Registration
-from schedlint.analysis.routes import Route
+from schedlint.analysis.routes import Route, routes_to
 from schedlint.analysis.trace import Step, Trace
 from schedlint.model import Guard, Runtime
+from schedlint.source.facts import Expr, Region, Site
+from schedlint.source.frame import Frame
 from schedlint.source.index import Index
+from schedlint.source.values import Ref
+
+# Conditions further down than this decide some detail of the work.
+_MAX_CONDITION_DEPTH = 2
 
 
 def libraries() -> set[str]:
-    return set()
+    return Catalog("python", {}).libraries
 
 
 class Guards:
     def __init__(self, index: Index, own: Mapping[str, list[Entry]]) -> None:
-        self.index = index
+        self._index = index
+        self._own = own
+        self._catalogs = {"python": Catalog("python", own)}
+        self._at_start: dict[tuple[Frame, Site], list[Guard]] = {}
+        self._latest: tuple[Trace, list[Attempt]] | None = None
 
     def machinery(self, trace: Trace) -> set[Step]:
-        return set()
+        """The steps that take, renew or release a guard, and so are not the job's work."""
+        steps = {step for attempt in self._attempts(trace) for step in attempt.machinery()}
+        for region, frame in _conditions(trace.steps):
+            for expr, holds in conditions.atoms(region.expr, region.holds) if region.expr else ():
+                if writes := conditions.busy_flag_writes(Ref(expr, frame), holds):
+                    steps.update(step for step in trace.steps if step.site in writes)
+        return steps
 
     def of(self, registration: Registration, trace: Trace, routes: list[Route], work: list[Step]) -> tuple[Guard, ...]:
-        return ()
+        catalog = self._catalog(registration.span.path)
+        work = work or _remaining_calls(catalog, trace, self.machinery(trace))
+        found: list[Guard] = []
+        decided: set[Expr] = set()
+        for attempt in self._all_attempts(registration, trace):
+            if guard := guard_of(attempt, work):
+                found.append(_in_context(catalog, guard, attempt, registration))
+                decided |= attempt.reach.tests
+        for (region, frame), count in _conditions(work).items():
+            if 2 * count >= len(work) and region.expr is not None and region.expr not in decided:
+                stored = starts.stored_outcome(catalog, Ref(region.expr, frame))
+                guard = stored or conditions.guard_in(catalog, region, frame, at_start=False)
+                found += [guard] if guard else []
+        # The routes lead to where the scheduler starts, but a test may as well stand around the registration.
+        registering = [route for site in registration.sites[:1] for route in routes_to(self._index, site)]
+        found += self._on_routes(catalog, [*routes, *registering, *((site,) for site in registration.sites[1:])])
+        return tuple({(guard.kind, guard.span): guard for guard in found}.values())
 
     def worst_case(self, registration: Registration, trace: Trace) -> Runtime | None:
-        return None
+        machinery = self.machinery(trace)
+        steps = [step for step in trace.calls() if step not in machinery]
+        if registration.loop is not None:  # the loop's own sleep is its period
+            steps = [step for step in steps if step.caller is not None]
+        locks = [each.reach for each in self._attempts(trace) if each.is_meant_as_lock and each.reach.held]
+        if locks:
+            steps = [step for step in steps if any(reach.covers(step) for reach in locks)]
+        return worst_case(self._catalog(registration.span.path), registration, steps)
+
+    def _catalog(self, path: str) -> Catalog:
+        family = "python" if path.endswith(".py") else "jvm"
+        if family not in self._catalogs:
+            self._catalogs[family] = Catalog(family, self._own)
+        return self._catalogs[family]
+
+    def _attempts(self, trace: Trace) -> list[Attempt]:
+        if self._latest is None or self._latest[0] is not trace:
+            found = []
+            if trace.steps:
+                catalog = self._catalog(trace.steps[0].span.path)
+                job = next((frame.scope for frame in trace.frames if frame.closure is None), None)
+                found = [Attempt(catalog, take, trace, job, _own_loop(trace)) for take in takes_in(catalog, trace)]
+            self._latest = trace, found
+        return self._latest[1]
+
+    def _all_attempts(self, registration: Registration, trace: Trace) -> list[Attempt]:
+        catalog = self._catalog(registration.span.path)
+        inner = list(self._attempts(trace))
+        outer = list(decorators.wrapping(catalog, registration, trace, inner))
+        for frame in decorators.decorated_frames(trace):
+            outer += decorators.decorating(catalog, frame, trace, inner)
+        return [*outer, *inner]
+
+    def _on_routes(self, catalog: Catalog, routes: list[Route]) -> Iterator[Guard]:
+        for route in routes:
+            for position, use in enumerate(route):
+                key = use.frame, use.site
+                if key not in self._at_start:
+                    self._at_start[key] = starts.guards_at(catalog, use)
+                yield from (starts.held_once(guard, route, position) for guard in self._at_start[key])
+
+
+def _in_context(catalog: Catalog, guard: Guard, attempt: Attempt, registration: Registration) -> Guard:
+    """Add what only the registration shows."""
+    if guard.kind != "claim" and not attempt.recipe.guess:
+        guard = guard._replace(bypassed=decorators.bypassed(catalog, attempt, registration))
+    if (
+        guard.unsafe_release
+        and guard.lease
+        and guard.lease.seconds
+        and all(map(attempt.reach.covers, attempt.releases))
+    ):
+        limit = task_limit(catalog, registration)
+        if limit is not None and limit.seconds <= guard.lease.seconds:
+            return guard._replace(unsafe_release=None)  # the run is killed before its lease can pass to another
+    return guard
+
+
+def _own_loop(trace: Trace) -> Region | None:
+    """The loop that the trace is one pass of, if it is."""
+    first = trace.steps[0]
+    roots = [step for step in trace.steps if step.caller is None and step.frame is first.frame]
+    loops = (region for region in first.site.regions() if region.kind in ("while", "for"))
+    partial = len(roots) < len(first.frame.scope.body.sites) or len(roots) > 2
+    return next((loop for loop in loops if partial and all(step.site.within(loop) for step in roots)), None)
+
+
+def _conditions(steps: list[Step]) -> Counter[tuple[Region, Frame]]:
+    """The tests around these steps, near enough to the job's body, each with the number of steps under it."""
+    return Counter(
+        (region, above.frame)
+        for step in steps
+        for above in step.stack()
+        if above.depth <= _MAX_CONDITION_DEPTH
+        for region in above.site.regions()
+        if region.kind == "if"
+    )
+
+
+def _remaining_calls(catalog: Catalog, trace: Trace, machinery: set[Step]) -> list[Step]:
+    """What stands for the work when no effect is known: the calls made for their own sake."""
+    calls = [
+        step
+        for step in trace.calls()
+        if step not in machinery and not step.inner and not step.path.startswith(("builtins.", "datetime.", "time."))
+        if not catalog.step_idiom(step, "sleep")
+    ]
+    return [step for step in calls if not getattr(step.site, "used", True)] or calls

@@ -1,0 +1,226 @@
+"""A take together with its name, its release and renewal, and the steps that it governs."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from schedlint.analysis.guards.catalog import Catalog
+from schedlint.analysis.guards.names import LockName, name_of
+from schedlint.analysis.guards.reach import Reach
+from schedlint.analysis.guards.takes import Take, sounds_like_lock, spelled, sql_of
+from schedlint.analysis.sql import read_sql
+from schedlint.analysis.trace import Step, Trace
+from schedlint.source.facts import Attr, Call, Name, Region, Write
+from schedlint.source.scope import Scope
+from schedlint.source.values import Func, Known, Outside, Ref, sketch
+
+_RELEASE_WORDS = re.compile(r"release|unlock", re.I)
+_ROW_RELEASES = frozenset({"delete", "adelete", "delete_one", "delete_item", "update", "update_one"})
+_LEADER = re.compile(r"leader|(?<![a-z])elect|(?<![a-z])(master|primary)(?![a-z])", re.I)
+_HELPER = re.compile(
+    r"_*a?(acquire|release|unlock|__a?(enter|exit)__)_*"
+    r"|_*a?(try|acquire|obtain|take|grab|get|set|is|has|am|become|release|remove|free|renew|extend|refresh|hold|check)"
+    r"\w*(lock|locked|leader|leadership|lease|mutex)(_by_\w+|_if_\w+|_async)?",
+    re.I,
+)
+
+
+class Attempt:
+    def __init__(self, catalog: Catalog, take: Take, trace: Trace, job: Scope | None, loop: Region | None) -> None:
+        self.catalog = catalog
+        self.take = take
+        self.trace = trace
+        self.job = job
+        self.loop = loop
+        self.recipe = take.recipe
+
+    @cached_property
+    def reach(self) -> Reach:
+        return Reach(self.take, self.trace, self.releases, self.loop)
+
+    @cached_property
+    def name(self) -> LockName:
+        return name_of(self.catalog, self.take, self.job)
+
+    @cached_property
+    def later(self) -> list[Step]:
+        return [step for step in self.trace.steps[self.take.step.order + 1 :] if isinstance(step.site, Call)]
+
+    @cached_property
+    def is_lock_row(self) -> bool:
+        """Whether what looks like a claim is the row of a table of locks."""
+        return self.recipe.kind == "claim" and self.take.loser != "nothing" and _on_lock_table(self.take.step)
+
+    @cached_property
+    def releases(self) -> list[Step]:
+        if self.take.form != "call" or (self.recipe.kind == "claim" and not self.is_lock_row):
+            return []
+        if self.is_lock_row:
+            return [step for step in self.later if _releases_row(step)]
+        names = self.recipe.release
+        return [
+            step
+            for step in self.later
+            if (_name(step) in names and not step.inner and self.same_lock(step))
+            or (self.recipe["sql"] and any(f"{name}(" in sql_of(step).replace(" (", "(") for name in names))
+            or self._runs_script(step, "del")
+        ]
+
+    @cached_property
+    def renewals(self) -> list[Step]:
+        names = self.recipe.names("renew")
+        return [
+            step
+            for step in self.later
+            if (_name(step) in names and self.same_lock(step)) or self._runs_script(step, "expire")
+            if not (step in self.releases and "expire" not in _script(step))
+        ]
+
+    @cached_property
+    def may_be_released(self) -> bool:
+        """Whether something that we cannot tie to this lock may release it."""
+        key = self.take.argument("key")
+        for step in self.later:
+            unclear = _name(step) in self.recipe.release and not sketch(step.args.value(0)).strip("?")
+            if _RELEASE_WORDS.search(_name(step)) or (unclear and step.args.positional):
+                return True
+            if key and not step.inner and self._passes_key(step) and not self._same_client(step):
+                return True
+        return not self.trace.complete
+
+    @cached_property
+    def words(self) -> str:
+        """The names around the take: its key, and the helpers that it is in."""
+        key = self.take.argument("key")
+        scopes = [step.frame.scope for step in self.take.step.stack() if step.frame.scope is not self.job]
+        spelling = [sketch(key.value), *spelled(key.expr)] if key else [self.take.step.written, self.take.sql]
+        return " ".join([*spelling, *(scope.qualified_name for scope in scopes)])
+
+    @property
+    def is_meant_as_lock(self) -> bool:
+        """A key that is set if absent may just be data."""
+        if self.recipe.kind == "claim":
+            return self.is_lock_row
+        return not self.recipe["other_uses"] or sounds_like_lock(self.words) or bool(self.releases)
+
+    @property
+    def elects(self) -> bool:
+        if self.recipe.kind == "leader":
+            return True
+        if self.releases or self.take.form != "call":
+            return False
+        # An owner that finds its own key keeps it, and so stays in charge from tick to tick.
+        return _LEADER.search(self.words) is not None or (self.reads_owner and bool(self.renewals))
+
+    @cached_property
+    def reads_owner(self) -> bool:
+        return any(_name(step) in ("get", "getset") and self._passes_key(step) for step in self.later)
+
+    def same_lock(self, step: Step) -> bool:
+        if self.recipe["lock"] and not self.recipe["call"]:
+            receiver = step.callee.parent if isinstance(step.callee, Outside) else None
+            handle = self.take.handle
+            if receiver is handle:
+                return True
+            known = isinstance(receiver, Outside) and isinstance(handle, Outside) and receiver.known
+            return not known or (isinstance(receiver, Outside) and receiver.path == getattr(handle, "path", ""))
+        return not self.recipe["other_uses"] or self._passes_key(step)
+
+    def machinery(self) -> set[Step]:
+        take = self.take
+        if take.form == "decorator" or not (
+            self.is_meant_as_lock or (self.reach.tests and self.recipe.kind != "claim")
+        ):
+            return set()
+        own = {take.step, *self.releases, *self.renewals}
+        if self.recipe["other_uses"]:
+            own.update(step for step in self.trace.calls() if not step.inner and self._is_about_key(step))
+        if self.is_lock_row:
+            own.update(step for step in self.trace.calls() if not step.inner and _on_lock_table(step))
+        helpers = {above.frame for step in own for above in step.stack() if _is_helper(above, self.job)}
+        helpers.update(frame for frame in self.trace.frames if _is_named_helper(frame.scope, self.job))
+        for step in self.trace.steps:
+            for above in step.stack():
+                if _calls_parameter(above):
+                    break
+                if above.frame in helpers:
+                    own.add(step)
+                    break
+        return own
+
+    def _is_about_key(self, step: Step) -> bool:
+        return self._passes_key(step) and (self._same_client(step) or self.recipe.scope == "host")
+
+    def _same_client(self, step: Step) -> bool:
+        return step.written.rpartition(".")[0] == self.take.step.written.rpartition(".")[0]
+
+    def _passes_key(self, step: Step) -> bool:
+        key = self.take.argument("key")
+        return key is not None and any(_same_text(key, ref) for ref in step.args.all()[:3])
+
+    def _runs_script(self, step: Step, command: str) -> bool:
+        return bool(self.recipe["other_uses"]) and f"{command}" in _script(step) and "redis.call" in _script(step)
+
+
+def _name(step: Step) -> str:
+    return step.site.name if isinstance(step.site, Call) else ""
+
+
+def _script(step: Step) -> str:
+    """The text of the Lua script that a step runs, directly or through a registered script."""
+    made = step.callee.args if isinstance(step.callee, Outside) else None
+    args = made or (step.args if _name(step) == "eval" else None)
+    return sketch(args.value(0)).lower() if args else ""
+
+
+def _same_text(one: Ref, other: Ref) -> bool:
+    first, second = sketch(one.value), sketch(other.value)
+    if first.strip("?") or second.strip("?"):
+        return first == second
+    if one.value is other.value and isinstance(one.value, Outside) and one.value.path != "?":
+        return True
+    return not isinstance(other.value, Known) and spelled(one.expr) == spelled(other.expr) != []
+
+
+def _on_lock_table(step: Step) -> bool:
+    statement = read_sql(sql_of(step))
+    if statement is not None:
+        return sounds_like_lock(statement.table)
+    first = step.site.args[:1] if isinstance(step.site, Call) else []
+    made = [arg.name for arg in first if isinstance(arg, Call)]
+    return sounds_like_lock(" ".join([step.written.rpartition(".")[0], *made]))
+
+
+def _releases_row(step: Step) -> bool:
+    statement = read_sql(sql_of(step))
+    changes = statement.verb in ("delete", "update") if statement else _name(step) in _ROW_RELEASES
+    named = any(sounds_like_lock(word) for ref in step.args.positional[:1] for word in spelled(ref.expr))
+    return changes and (_on_lock_table(step) or sounds_like_lock(step.path) or (named and not statement))
+
+
+def _calls_parameter(step: Step) -> bool:
+    """Whether it calls, or hands to a runner, a function that its own function was given."""
+    call = step.site
+    if not isinstance(call, Call):
+        return False
+    if isinstance(call.callee, Attr):
+        return step.callback or (isinstance(step.callee, Func) and step.callee.scope.name != call.name)
+    holder = step.frame.binder(call.callee.name) if isinstance(call.callee, Name) else None
+    return step.callback or (holder is not None and any(p.name == call.name for p in holder.scope.header.params))
+
+
+def _is_named_helper(scope: Scope, job: Scope | None) -> bool:
+    if scope is job or not _HELPER.fullmatch(scope.name):
+        return False
+    return sounds_like_lock(scope.qualified_name)
+
+
+def _is_helper(step: Step, job: Scope | None) -> bool:
+    """Whether the function of a step on the way to a take does nothing but lock."""
+    scope = step.frame.scope
+    if scope is job:
+        return False
+    entered = step.caller is not None and isinstance(step.caller.site, Write)
+    wraps = step.frame.closure is not None and step.caller is None
+    return entered or wraps or bool(scope.body.exits("yield")) or _HELPER.fullmatch(scope.name) is not None

@@ -1,0 +1,192 @@
+"""Guards that are a test and take nothing: a flag, a role, a host name, "am I the leader", "am I running"."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from schedlint.analysis.guards.catalog import Catalog
+from schedlint.analysis.guards.names import HOST_VARIABLE, differs_by_process, environment_variable, ingredients
+from schedlint.analysis.guards.takes import spelled
+from schedlint.model import Flag, Guard, Span
+from schedlint.source.facts import Attr, Call, Const, Expr, Name, Op, Region, Write, written
+from schedlint.source.frame import Frame
+from schedlint.source.values import Func, Items, Known, Ref
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_ABOUT_SCHEDULING = frozenset(
+    ["scheduler", "schedulers", "apscheduler", "scheduling", "scheduled", "schedule", "schedules", "cron", "crons", "cronjobs", "timers", "beat", "jobs", "tasks", "periodic", "background", "clock", "poller", "singleton"]
+)
+_ABOUT_ROLE = frozenset(["leader", "primary", "master", "chief", "role", "ordinal"])
+_ABOUT_INSTANCE = frozenset(["instance", "node", "pod", "replica", "worker", "process", "container", "server", "dyno", "service", "app"])
+_FILLERS = frozenset(
+    ["run", "runs", "enable", "enabled", "disable", "disabled", "start", "autostart", "is", "on", "off", "use", "with", "should", "allow", "active", "no", "skip", "main", "in", "this", "id", "index", "name", "type", "mode", "number", "num", "runner", "the"]
+)
+_OFF_WORDS = frozenset({"disable", "disabled", "no", "skip", "off"})
+_PICKED_ROLE = re.compile(r"leader|primary|master|chief|schedul|cron|clock|beat|main", re.I)
+_TRUE_TEXT = frozenset({"1", "true", "yes", "on", "y", "t"})
+_FALSE_TEXT = frozenset({"0", "false", "no", "off", "n", "f", ""})
+_SETTINGS = re.compile(r"settings|conf|cfg|options|properties|env", re.I)
+_LEADS = re.compile(r"_*(\w*_)?(is|am_?i|has|i_am|require|check)?_?(the_|current_)?(leader|leadership)(_\w+)?", re.I)
+_IS_PRIMARY = re.compile(
+    r"_*(is|am_?i)_?(primary|master|chief|elected)(_?(node|instance|replica\w*|worker|pod))?", re.I
+)
+_BUSY = re.compile(r"running|busy|in_?progress|processing|locked|active|syncing|working", re.I)
+
+
+def atoms(expr: Expr, holds: bool) -> Iterator[tuple[Expr, bool]]:
+    """The simple tests that a condition is made of, each with the result that it must give."""
+    if isinstance(expr, Op) and expr.op == "not":
+        yield from atoms(expr.operands[0], not holds)
+    elif isinstance(expr, Op) and expr.op == ("and" if holds else "or"):
+        for operand in expr.operands:
+            yield from atoms(operand, holds)
+    else:
+        yield expr, holds
+
+
+def guard_in(catalog: Catalog, region: Region, frame: Frame, at_start: bool) -> Guard | None:
+    span = Span.at(frame.scope.module.path, region.line)
+    for expr, holds in atoms(region.expr, region.holds) if region.expr else ():
+        test = Ref(expr, frame)
+        guard = _gate(catalog, test, holds, span) or _leader(catalog, test, holds, span)
+        if guard is None and not at_start and busy_flag_writes(test, holds):
+            guard = Guard("local-lock", span, "tests a flag in this process's memory", "flag", scope="process")
+        if guard is not None:
+            return guard._replace(at_start=at_start)
+    return None
+
+
+def busy_flag_writes(test: Ref, holds: bool) -> list[Write]:
+    """Where a function sets and clears a flag that it first found clear."""
+    if holds or not isinstance(test.expr, (Name, Attr)) or not _BUSY.search(test.expr.name):
+        return []
+    body = test.frame.scope.body
+    if isinstance(test.expr, Name) and test.expr.name in body.bindings and test.expr.name not in body.outer_names:
+        return []
+    writes = [w for w in body.writes if written(w.target) == written(test.expr) and isinstance(w.value, Const)]
+    return writes if {getattr(write.value, "value", None) for write in writes} == {True, False} else []
+
+
+def _gate(catalog: Catalog, test: Ref, holds: bool, span: Span) -> Guard | None:
+    for simple, wanted in _unfolded(test, holds):
+        subject, value, equal = _comparison(simple, wanted)
+        parts = ingredients(subject, every_call=True)
+        picked = _picks_instance(catalog, parts, simple, value, equal)
+        if picked is not None:
+            return Guard("gate", span, f"runs only on one {picked}", "gate")
+        variable = next(filter(None, (environment_variable(catalog, part) for part in parts)), None)
+        name = variable or next(filter(None, map(_setting, parts)), None)
+        flag = _flag(name, subject, value, equal, variable is not None) if name else None
+        if flag is not None:
+            state = f"is {'not ' * flag.negated}{flag.value}" if flag.value else "is set"
+            return Guard("gate", span, f"runs only where `{flag.name}` {state}", "gate", flag=flag)
+    return None
+
+
+def _unfolded(test: Ref, holds: bool, depth: int = 0) -> Iterator[tuple[Ref, bool]]:
+    """A test with variables and one-line functions replaced by the comparisons that they stand for."""
+    if depth < 4 and isinstance(test.expr, (Name, Attr, Call)):
+        for inner in ingredients(test)[1:4]:
+            expr = inner.expr
+            if isinstance(expr, Op) and expr.op in ("not", "and", "or", "==", "!=", "in", "not in", "is", "is not"):
+                for atom, wanted in atoms(expr, holds):
+                    yield from _unfolded(Ref(atom, inner.frame), wanted, depth + 1)
+                return
+    yield test, holds
+
+
+def _comparison(test: Ref, holds: bool) -> tuple[Ref, str | None, bool]:
+    """What is tested, the constant that it is compared with, and whether they must be equal."""
+    expr = test.expr
+    if (
+        not isinstance(expr, Op)
+        or expr.op not in ("==", "!=", "is", "is not", "in", "not in")
+        or len(expr.operands) != 2
+    ):
+        return test, None, holds
+    equal = holds == (expr.op in ("==", "is", "in"))
+    sides = [Ref(operand, test.frame) for operand in expr.operands]
+    for subject, other in (sides, sides[::-1]):
+        value = other.value.items[0].value if isinstance(other.value, Items) and other.value.items else other.value
+        if isinstance(value, Known) and value.setting is None and not written(subject.expr).endswith("environ"):
+            if value.value is None:
+                return subject, None, not equal
+            return subject, str(value.value), equal
+    return test, None, equal
+
+
+def _picks_instance(catalog: Catalog, parts: list[Ref], test: Ref, value: str | None, equal: bool) -> str | None:
+    compares = value is not None or isinstance(test.expr, Op) or "endswith" in spelled(test.expr)
+    for part in parts if compares and equal else ():
+        idiom = catalog.idiom(part.frame, part.expr, "host", "worker") if isinstance(part.expr, Call) else None
+        variable = environment_variable(catalog, part)
+        if idiom is not None or (variable and HOST_VARIABLE.fullmatch(variable)):
+            # A host name that is compared with one read from a store is an election, not a setting.
+            return None if _LEADS.search(" ".join(spelled(test.expr))) else idiom.means if idiom else "host"
+    return None
+
+
+def _setting(part: Ref) -> str | None:
+    """The name of the setting that an expression reads."""
+    expr = part.expr
+    if isinstance(expr, Attr):
+        return expr.name if _SETTINGS.search(written(expr.base)) else None
+    if isinstance(expr, Op) and expr.op == "index" and _SETTINGS.search(written(expr)):
+        return part.frame.value(expr.operands[1]).text
+    if isinstance(expr, Call) and expr.name in ("get", "getattr", "getboolean") and expr.args:
+        owner = written(expr.args[0] if expr.name == "getattr" else expr.callee)
+        return part.frame.args(expr).value(int(expr.name == "getattr")).text if _SETTINGS.search(owner) else None
+    return None
+
+
+def _flag(name: str, subject: Ref, value: str | None, equal: bool, is_variable: bool) -> Flag | None:
+    words = [word.lower() for word in _WORD.findall(name)]
+    vocabulary = _ABOUT_SCHEDULING | _ABOUT_ROLE | _ABOUT_INSTANCE | _FILLERS
+    # Past an application's prefix, any other word names a feature: that is a toggle, and picks no instance.
+    if not words or not vocabulary.issuperset(words[1:]):
+        return None
+    lowered = None if value is None else value.lower()
+    if lowered is not None and lowered not in _TRUE_TEXT | _FALSE_TEXT:
+        about = _ABOUT_ROLE | _ABOUT_SCHEDULING | _ABOUT_INSTANCE
+        picks = _PICKED_ROLE.search(lowered) or (is_variable and not about.isdisjoint(words) and "mode" not in words)
+        return Flag(name, value) if equal and picks and not (about | {"mode"}).isdisjoint(words) else None
+    numbered = not {"id", "index", "number", "num", "ordinal", "instance"}.isdisjoint(words)
+    if numbered and lowered in ("0", "1") and not (_ABOUT_INSTANCE | {"ordinal"}).isdisjoint(words):
+        return Flag(name, value) if equal else None
+    if (_ABOUT_SCHEDULING | _ABOUT_ROLE).isdisjoint(words) and not {"run", "worker"} <= set(words):
+        return None
+    needs_true = equal == (lowered is None or lowered in _TRUE_TEXT)
+    default = subject.value
+    if isinstance(default, Known):
+        on = (
+            str(default.value).lower() == lowered
+            if lowered
+            else str(default.value).lower() not in _FALSE_TEXT | {"none"}
+        )
+        if on == equal:
+            return None
+    elif not needs_true or not equal or not _OFF_WORDS.isdisjoint(words):
+        return None
+    known_as = default.setting if isinstance(default, Known) and default.setting and not is_variable else name
+    return Flag(known_as if is_variable or known_as.isupper() else known_as.upper(), value, not equal)
+
+
+def _leader(catalog: Catalog, test: Ref, holds: bool, span: Span) -> Guard | None:
+    expr = test.expr
+    guard = Guard("leader", span, "runs only on the leader", "named")
+    if isinstance(expr, Op) and expr.op in ("==", "!=") and len(expr.operands) == 2:
+        if holds != (expr.op == "=="):
+            return None
+        sides = [Ref(operand, test.frame) for operand in expr.operands]
+        if any(isinstance(side.value, Known) and side.value.setting is None for side in sides):
+            return None
+        own = [any(differs_by_process(catalog, part) for part in ingredients(side)) for side in sides]
+        named = any("leader" in word.lower() for word in spelled(expr))
+        return guard if named or (own.count(True) == 1 and "pid" not in " ".join(spelled(expr)).lower()) else None
+    names = written(expr).split(".")
+    name = names[-2] if names[-1] == "is_set" and len(names) > 1 else names[-1]
+    if not holds or not isinstance(expr, (Name, Attr, Call)):
+        return None
+    is_method = isinstance(expr, Call) and isinstance(test.frame.value(expr.callee), Func)
+    return guard if _LEADS.fullmatch(name) or (_IS_PRIMARY.fullmatch(name) and (is_method or len(names) < 3)) else None

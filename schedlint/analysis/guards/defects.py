@@ -1,0 +1,187 @@
+"""What is certainly wrong with a shared lock. What cannot be worked out is no defect."""
+
+from __future__ import annotations
+
+import re
+
+from schedlint.analysis.guards.attempts import Attempt
+from schedlint.analysis.guards.names import ingredients
+from schedlint.analysis.guards.takes import spelled
+from schedlint.analysis.trace import Step
+from schedlint.model import Evidence, Guard
+from schedlint.model.duration import describe_duration
+from schedlint.source.facts import Call, Op, Region
+from schedlint.source.values import Func, Known, Ref
+
+# A shorter wait is a retry: the winner is rarely done by then.
+_LONG_WAIT_S = 5
+_RECHECK = re.compile(r"last|already|done|sent|exists|recent|(?<![a-z])(due|ran)|processed|fresh|stale|locked", re.I)
+_RENEWS = re.compile(r"renew|heartbeat|keep_?alive|watchdog|extend_?(lock|lease)|refresh_?(lock|lease)", re.I)
+_TIMED = re.compile(rb"expir|timeout|stale|ttl|until|duration|timedelta|interval|now\b|time\(", re.I)
+
+
+def with_defects(guard: Guard, attempt: Attempt, covered: list[Step]) -> Guard:
+    guard = guard._replace(never_expires=_never_expires(guard, attempt))
+    if guard.kind == "leader":
+        return guard
+    return guard._replace(
+        blocks=_blocks(attempt) if covered and guard.hold and guard.hold.seconds == 0 and not guard.every else None,
+        unsafe_release=_unsafe_release(guard, attempt),
+        outlived=_outlived(attempt, covered) if guard.hold and guard.hold.seconds == 0 and not guard.every else None,
+    )
+
+
+def late_expiry(attempt: Attempt) -> Step | None:
+    """The call that gives a lease to a key that was set without one."""
+    has_lease = any(param in attempt.take.arguments for param in attempt.recipe.lease)
+    return attempt.renewals[0] if attempt.recipe["other_uses"] and attempt.renewals and not has_lease else None
+
+
+def real_renewals(attempt: Attempt) -> list[Step]:
+    return [step for step in attempt.renewals if step is not late_expiry(attempt)]
+
+
+def may_renew(attempt: Attempt) -> bool:
+    """Whether a call after the take is named like a watchdog, or is given one to run."""
+    calls = (step.site for step in attempt.later if step.depth <= attempt.take.step.depth + 1)
+    return any(_RENEWS.search(word) for call in calls if isinstance(call, Call) for word in spelled(call))
+
+
+def recheck(attempt: Attempt) -> Region | None:
+    """A test around the locked work that may ask whether another process has done it already."""
+    reach = attempt.reach
+    for step in attempt.later:
+        if step.depth > reach.top.depth + 1 or not reach.covers(step):
+            continue
+        regions = list(step.site.regions())
+        for position, region in enumerate(regions):
+            if region.kind != "if" or region.expr is None or region.expr in reach.tests:
+                continue
+            if not any(outer.kind == "for" for outer in regions[position:]):
+                parts = ingredients(Ref(region.expr, step.frame), every_call=True)[:12]
+                if any(_RECHECK.search(word) for part in parts for word in spelled(part.expr)[:3]):
+                    return region
+    return None
+
+
+def _blocks(attempt: Attempt) -> Evidence | None:
+    if attempt.reach.spins is not None:
+        return Evidence(attempt.reach.spins.span, "tries again until it has the lock")
+    wait = attempt.take.wait
+    if wait is None or wait < _LONG_WAIT_S:
+        return None
+    how_long = "" if wait == float("inf") else f" up to {describe_duration(wait)}"
+    return Evidence(attempt.take.step.span, f"waits{how_long} for the lock")
+
+
+def _never_expires(guard: Guard, attempt: Attempt) -> Evidence | None:
+    take = attempt.take
+    if attempt.is_lock_row:
+        modules = {step.frame.scope.module for step in take.step.stack()}
+        timed = any(_TIMED.search(module.data) for module in modules)
+        return (
+            Evidence(take.step.span, "nothing clears the row after a crash") if attempt.releases and not timed else None
+        )
+    if attempt.recipe["expiry"] != "lease" or not take.complete or attempt.name.dated:
+        return None
+    value = take.arguments.get("value")
+    if value and attempt.reads_owner and any(_is_clock(attempt, part) for part in ingredients(value)):
+        return None  # the value is a deadline, which rivals read
+    later = late_expiry(attempt)
+    if later is not None:
+        atomic = "pipe" in take.step.written or ".pipeline" in take.step.path or not attempt.reach.covers(later)
+        return (
+            None if atomic else Evidence(later.span, "sets the expiry in a second step, which a crash can come before")
+        )
+    return Evidence(take.step.span, "sets no expiry") if guard.lease is None else None
+
+
+def _unsafe_release(guard: Guard, attempt: Attempt) -> Evidence | None:
+    if attempt.recipe["checks_owner"] is not False:
+        return None
+    reach = attempt.reach
+    for release in attempt.releases:
+        if release.site.name.startswith("eval") if isinstance(release.site, Call) else True:
+            continue
+        if release.site.name not in attempt.recipe.release or _checks_owner(attempt, release):  # type: ignore[attr-defined]
+            continue
+        if not reach.covers(release) and not reach.escapes:
+            return Evidence(release.span, "a process that did not win the lock deletes it too")
+        if guard.lease is not None and not guard.renews:
+            return Evidence(release.span, "deletes the key without checking that it is still this run's")
+    return None
+
+
+def _checks_owner(attempt: Attempt, release: Step) -> bool:
+    """Whether a comparison or a query stands between the take and the release."""
+    earlier = {region for region, _ in attempt.take.step.regions()}
+    for region, frame in release.regions():
+        if region.kind == "if" and region.expr is not None and region not in earlier:
+            parts = ingredients(Ref(region.expr, frame), every_call=True)
+            if any(isinstance(part.expr, Op) and part.expr.op in ("==", "!=", "<", ">", "<=", ">=") for part in parts):
+                asks = any(isinstance(p.expr, Call) and ("get" in p.expr.name or _is_clock(attempt, p)) for p in parts)
+                if asks:
+                    return True
+    return False
+
+
+def _is_clock(attempt: Attempt, part: Ref) -> bool:
+    return isinstance(part.expr, Call) and attempt.catalog.idiom(part.frame, part.expr, "clock") is not None
+
+
+def _outlived(attempt: Attempt, covered: list[Step]) -> Evidence | None:
+    reach, catalog = attempt.reach, attempt.catalog
+    held = [step for step in attempt.later if reach.covers(step)]
+    if attempt.take.form == "decorator":
+        held = attempt.trace.calls()
+    for step in held:
+        if _left_unawaited(step):
+            return Evidence(step.span, "returns a coroutine, which runs after the release")
+        idiom = catalog.step_idiom(step, "hand-off")
+        if idiom is None or not isinstance(step.site, Call) or step.site.awaited:
+            continue
+        handed = {step.site, *step.site.args}
+        inside = [each for each in covered if any(above.site in handed for above in each.stack())]
+        released_there = any(above.site in handed for release in attempt.releases for above in release.stack())
+        if inside and 2 * len(inside) >= len(covered) and not released_there and not _waits_for(attempt, step, held):
+            return Evidence(step.span, f"hands the work to {idiom.title} and does not wait for it")
+    return None
+
+
+def _left_unawaited(step: Step) -> bool:
+    """Whether a plain wrapper calls an `async` job and returns what it gets."""
+    call, callee = step.site, step.callee
+    if not isinstance(call, Call) or not isinstance(callee, Func) or "async" not in callee.scope.header.modifiers:
+        return False
+    scope = step.frame.scope
+    passed_on = (
+        any(call in other.args for other in scope.body.calls) or scope.mentions("await") or scope.mentions("run")
+    )
+    return step.caller is None and step.frame.closure is not None and not passed_on
+
+
+def _waits_for(attempt: Attempt, step: Step, held: list[Step]) -> bool:
+    scope = step.frame.scope
+    receiver = step.written.partition(".")[0]
+    entered = (write for write in scope.body.bindings.get(receiver, ()) if isinstance(write.value, Op))
+    if any(write.value.op == "enter" for write in entered if isinstance(write.value, Op)):
+        return True  # an executor or task group waits at the end of its block
+    if isinstance(step.site, Call) and step.site.used and any(_awaits(site) for site in scope.body.sites):
+        return True
+    later = (each for each in held if each.order > step.order and step not in each.stack())
+    return any(
+        attempt.catalog.step_idiom(each, "wait") and not isinstance(each.callee.parent, Known)  # type: ignore[attr-defined]
+        for each in later
+    ) or (
+        isinstance(step.site, Call) and step.site.used and re.search(r"await \w+\s*$", _source(step), re.M) is not None
+    )
+
+
+def _awaits(site: object) -> bool:
+    value = getattr(site, "value", None)
+    return isinstance(value, Op) and value.op == "await"
+
+
+def _source(step: Step) -> str:
+    scope = step.frame.scope
+    return scope.module.data[scope.node.start_byte : scope.node.end_byte].decode()

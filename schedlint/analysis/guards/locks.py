@@ -1,0 +1,156 @@
+"""Describes an attempt as a Guard, with its times and its defects."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from schedlint.analysis.guards import defects, python
+from schedlint.analysis.guards.attempts import Attempt
+from schedlint.analysis.trace import Step
+from schedlint.model import Evidence, Guard, LockTime
+from schedlint.source.facts import Call
+from schedlint.source.values import Known, Outside, Table, sketch
+
+# A lock taken further down than this protects some detail, unless all the work is under it.
+_MAX_DEPTH = 3
+_MAX_LOCAL_DEPTH = 1
+
+
+def guard_of(attempt: Attempt, work: list[Step], at_start: bool = False) -> Guard | None:
+    """The guard that an attempt is for this work, if it is one."""
+    take, reach = attempt.take, attempt.reach
+    covered = [step for step in work if reach.covers(step)]
+    exposed = [step for step in work if step.order > take.step.order and step not in covered]
+    governs = bool(covered) and 2 * len(covered) >= len(work)
+    claims = attempt.recipe.kind == "claim" and not attempt.is_lock_row
+    if claims:
+        return _claim(attempt) if governs and not at_start and reach.top.depth <= _MAX_DEPTH else None
+    unchecked = not covered and 2 * len(exposed) >= len(work) > 0 and attempt.is_meant_as_lock
+    if not work:
+        governs = take.step.depth == 0 and attempt.is_meant_as_lock
+    if not governs and not (unchecked and _stays_open(attempt, exposed)):
+        return None
+    scope, store = _where(attempt)
+    if scope != "cluster":
+        return _local(attempt, scope, store, covered, work, at_start)
+    name = attempt.name
+    if name.per_item or (name.dated and not attempt.releases and take.form == "call" and not at_start):
+        # A key for each item or period that stays set marks the work as done.
+        return _claim(attempt) if governs and take.form == "call" and not attempt.releases else None
+    guard = _shared(attempt, store, at_start)
+    if attempt.recipe.guess:
+        return guard._replace(hold=LockTime(None, guard.span)) if governs else None
+    if not governs and work and not reach.escapes:
+        guard = guard._replace(result_ignored=Evidence(exposed[0].span, "runs whether or not the lock was won"))
+    return defects.with_defects(guard, attempt, covered)
+
+
+def _stays_open(attempt: Attempt, exposed: list[Step]) -> bool:
+    """Whether the work lies between the take and the release, so that the lock was meant for it."""
+    if attempt.take.loser == "raises" and not attempt.take.step.site.region:
+        return False
+    first = exposed[0]
+    if attempt.take.form == "block" or attempt.reach.block is not None:
+        return attempt.reach.block is not None and any(region is attempt.reach.block for region, _ in first.regions())
+    shared = any(step.frame is attempt.reach.top.frame for step in first.stack()) or not attempt.reach.tests
+    return shared and all(release.order > first.order for release in attempt.releases[-1:]) and attempt.take.wait == 0
+
+
+def _claim(attempt: Attempt) -> Guard:
+    return Guard("claim", attempt.take.step.span, f"claims {attempt.recipe.title}", attempt.recipe.name)
+
+
+def _local(
+    attempt: Attempt, scope: Any, store: str | None, covered: list[Step], work: list[Step], at_start: bool
+) -> Guard | None:
+    take = attempt.take
+    in_loop = any(region.kind == "for" for region, _ in take.step.regions())
+    turns_away = take.wait is not None and take.wait < 1
+    if not turns_away and (in_loop or len(covered) < len(work) or attempt.reach.top.depth > _MAX_LOCAL_DEPTH):
+        return None
+    if attempt.name.per_item or (at_start and scope == "process" and not store):
+        return None  # a mutex around start-up only keeps one process from starting two schedulers
+    label = f"takes {attempt.recipe.title}" + (f" in {store}" if store else "")
+    return Guard("local-lock", take.step.span, label, attempt.recipe.name, at_start, scope, store)
+
+
+def _where(attempt: Attempt) -> tuple[str, str | None]:
+    """How far the lock reaches, and its store."""
+    recipe, handle = attempt.recipe, attempt.take.handle
+    if recipe["dialect"] == "django-cache":
+        return python.django_cache(attempt.take)
+    if recipe["local_if"] and isinstance(handle, Outside):
+        given = [ref.value for link in handle.links() if link.args and link is not handle for ref in link.args.all()]
+        given += [ref.value for value in given if isinstance(value, Table) for ref in value.entries.values()]
+        fixed = [sketch(value) for value in given if not (isinstance(value, Known) and value.setting is not None)]
+        if re.search(recipe["local_if"], " ".join([handle.path, *fixed]), re.I):
+            return "host", "a local store"
+    return recipe.scope, recipe["store"]
+
+
+def _shared(attempt: Attempt, store: str | None, at_start: bool) -> Guard:
+    take, recipe, name = attempt.take, attempt.recipe, attempt.name
+    leads = at_start or attempt.elects
+    title = "a lock row" if attempt.is_lock_row else recipe.title
+    renews = recipe["renews"] is True or recipe["expiry"] in ("connection", "transaction")
+    if isinstance(recipe["renews"], str) and (flag := take.argument("renews")):
+        renews = not isinstance(flag.value, Known) or bool(flag.value.value)
+    lease = _lease(attempt)
+    guard = Guard(
+        "leader" if leads else "lock",
+        take.step.span,
+        f"is elected with {title}" if leads else f"takes {title}",
+        recipe.name,
+        at_start,
+        store=store,
+        name=name.text,
+        keyed=name.keyed,
+        lease=lease,
+        hold=None if leads else _hold(attempt, lease),
+        renews=renews or bool(defects.real_renewals(attempt)) or defects.may_renew(attempt),
+        unstable_name=None if recipe.guess else name.unstable,
+    )
+    return python.with_runtime_terms(guard, take) if recipe["dialect"] == "schedlint" else guard
+
+
+def _lease(attempt: Attempt) -> LockTime | None:
+    take, recipe = attempt.take, attempt.recipe
+    for param, unit in recipe.lease.items():
+        if (ref := take.arguments.get(param)) is not None:
+            if isinstance(ref.value, Known) and ref.value.value is None and ref.value.setting is None:
+                continue
+            return LockTime(ref.value.seconds(unit) if unit else None, ref.span)
+    if (later := defects.late_expiry(attempt)) is not None and isinstance(later.site, Call):
+        unit = 0.001 if later.site.name.startswith("p") else 1
+        return LockTime(later.args.value(1, "time").seconds(unit), later.span)
+    if recipe["dialect"] == "django-cache":
+        return python.django_cache_timeout(take)
+    if recipe["default_lease"]:
+        return LockTime(recipe["default_lease"] if take.complete else None, take.step.span, inherited=True)
+    return None if take.complete or not recipe.lease else LockTime(None, take.step.span)
+
+
+def _hold(attempt: Attempt, lease: LockTime | None) -> LockTime | None:
+    take = attempt.take
+    if (given := take.argument("hold")) is not None:
+        return LockTime(given.value.seconds(), given.span)
+    unknown = LockTime(None, take.step.span)
+    held = [step for step in attempt.later if step.depth <= attempt.reach.top.depth and attempt.reach.covers(step)]
+    pauses = any(attempt.catalog.step_idiom(step, "sleep") for step in held[-3:] if not _in_loop(step, attempt))
+    if pauses or (defects.recheck(attempt) and not attempt.recipe["every"]):
+        return unknown  # it keeps repeats away by means of its own
+    finishing = [step for step in attempt.releases if not any(r.kind == "except" for r, _ in step.regions())]
+    if finishing:
+        return LockTime(0, finishing[-1].span)
+    if take.form != "call" or attempt.recipe["expiry"] == "transaction":
+        return LockTime(0, take.step.span)
+    if attempt.recipe["expiry"] == "connection":
+        return LockTime(0, take.step.span) if any(r.kind == "with" for r in take.step.site.regions()) else unknown
+    if lease is None or attempt.reads_owner or defects.real_renewals(attempt):
+        return unknown
+    return unknown if attempt.may_be_released and not attempt.releases else lease
+
+
+def _in_loop(step: Step, attempt: Attempt) -> bool:
+    return any(region.kind in ("for", "while") and region is not attempt.loop for region in step.site.regions())

@@ -1,0 +1,92 @@
+"""What only Python's lock libraries need: Django's cache settings, and the terms of our own runtime."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from schedlint.analysis.guards.takes import Take
+from schedlint.model import Evidence, Guard, LockTime
+from schedlint.source.python import settings
+from schedlint.source.values import UNKNOWN, Known, Outside, Table, Value
+
+_DJANGO_TIMEOUT_S = 300
+_LOCAL_BACKENDS = {
+    "LocMemCache": ("process", "a local-memory cache"),
+    "DummyCache": ("process", "a dummy cache"),
+    "FileBasedCache": ("host", "a file-based cache"),
+}
+
+
+def django_cache(take: Take) -> tuple[str, str | None]:
+    """The scope and store of the cache that a call uses."""
+    files = take.step.frame.index.files
+    if not any(files.containing(word, (".py",)) for word in ("CACHES", "cache_url")):
+        # Without the project's settings in view, as in a reusable app, the default says nothing.
+        if files.containing("INSTALLED_APPS", (".py",)):
+            return "process", "Django's default local-memory cache"
+        return "cluster", take.recipe["store"]
+    backend = _cache_option(take, "BACKEND")
+    local = _LOCAL_BACKENDS.get((backend.text or "").rpartition(".")[2])
+    sources = [files.read(path) for path in files.containing("CACHES", (".py",))]
+    alternative = any(
+        word in data for data in sources for word in (b"Redis", b"emcache", b"DatabaseCache", b"cache_url")
+    )
+    caches = settings.assigned(take.step.frame, "CACHES")
+    several = isinstance(caches, Table) and len(caches.entries) > 1
+    if local and isinstance(backend, Known) and backend.setting is None and (several or not alternative):
+        return local
+    return "cluster", take.recipe["store"]
+
+
+def django_cache_timeout(take: Take) -> LockTime | None:
+    if "timeout" in take.arguments:
+        return None  # it was given as None, which means for ever
+    timeout = _cache_option(take, "TIMEOUT")
+    in_view = _cache_option(take, "BACKEND").known and take.complete
+    seconds = _DJANGO_TIMEOUT_S if timeout is UNKNOWN and in_view else timeout.seconds()
+    return LockTime(seconds, take.step.span, inherited=True)
+
+
+def _cache_option(take: Take, option: str) -> Value:
+    links = take.handle.links() if isinstance(take.handle, Outside) else ()
+    alias = next((link.args.value(0).text for link in links if link.name == "[]" and link.args), "default")
+    value: Value | None = settings.assigned(take.step.frame, "CACHES")
+    for key in (alias, option):
+        value = value.entries[key].value if isinstance(value, Table) and key in value.entries else None
+    return value or UNKNOWN
+
+
+def with_runtime_terms(guard: Guard, take: Take) -> Guard:
+    """Read the arguments as `schedlint.runtime` will."""
+    from schedlint.runtime._durations import SECOND, microseconds
+    from schedlint.runtime._terms import DEFAULT_RENEW_FOR, Terms, checked_name
+
+    given: dict[str, Any] = {
+        param: ref.value.value for param, ref in take.arguments.items() if isinstance(ref.value, Known)
+    }
+    times: dict[str, LockTime] = {}
+    invalid = None
+    for param, ref in take.arguments.items():
+        try:
+            if param == "name" and param in given:
+                checked_name(given[param])
+            elif (
+                param in ("lock_at_most_for", "lock_at_least_for", "every", "renew_for")
+                and given.get(param, 0) is not None
+            ):
+                times[param] = LockTime(None, ref.span)
+                if param in given:
+                    times[param] = LockTime(microseconds(given[param], param) / SECOND, ref.span)
+        except (TypeError, ValueError) as error:
+            invalid = invalid or Evidence(ref.span, str(error))
+    lease, hold, every = (times.get(param) for param in ("lock_at_most_for", "lock_at_least_for", "every"))
+    try:
+        # A hold longer than the lease has a rule of its own, so only the presence of a hold is passed on.
+        Terms.parse(given.get("lock_at_most_for"), 0 if hold else None, given.get("every"), DEFAULT_RENEW_FOR)
+    except (TypeError, ValueError) as error:
+        invalid = invalid or Evidence(guard.span, str(error))
+    if lease is None:
+        default = take.recipe["default_lease"]
+        lease = LockTime(default if hold is None else hold.seconds and max(default, hold.seconds), guard.span, True)
+    fallback = None if every else LockTime(0 if take.complete else None, guard.span)
+    return guard._replace(lease=lease, hold=hold or fallback, every=every, invalid=invalid)

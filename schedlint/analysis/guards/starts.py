@@ -1,0 +1,151 @@
+"""Guards on the way to where a job is registered or its scheduler starts."""
+
+from __future__ import annotations
+
+import re
+
+from schedlint.analysis.guards import conditions, decorators
+from schedlint.analysis.guards.attempts import Attempt
+from schedlint.analysis.guards.catalog import Catalog, path_of
+from schedlint.analysis.guards.locks import guard_of
+from schedlint.analysis.guards.names import ingredients
+from schedlint.analysis.guards.takes import sounds_like_lock, spelled, takes_in
+from schedlint.analysis.routes import Route
+from schedlint.analysis.trace import Step, trace_sites
+from schedlint.model import Evidence, Guard
+from schedlint.source.facts import Attr, Call, Expr, Name, Op, Site, Write, written
+from schedlint.source.frame import Frame
+from schedlint.source.index import Use
+from schedlint.source.scope import Scope
+from schedlint.source.values import Func, Ref
+
+_DEPTH = 3
+_RUNS_AT_START = re.compile(r"ready|main|lifespan|create_app|\w*start_?up\w*|post_fork|post_worker_init|when_ready")
+_MAY_TAKE = re.compile(r"acquire|claim|bind|win|master|primary|single|only|first|owner", re.I)
+
+
+def guards_at(catalog: Catalog, use: Use) -> list[Guard]:
+    """What decides whether one place on a route is reached."""
+    frame, site = use.frame, use.site
+    if not use.called and isinstance(site, Call) and catalog.runners.knows(site.name):
+        recipe = catalog.runners.first(path_of(frame.value(site.callee)), written(site.callee))
+        if recipe is not None:
+            return [Guard("leader", frame.span(site), f"starts after {recipe.title}", recipe.name, True, renews=True)]
+    if use.decorates is not None:
+        defining = frame.scope.body.bindings.get(use.decorates.name, [])
+        site = next((write for write in defining if write.line == use.decorates.line), site)
+    found, decided = _taken_before(catalog, frame, site)
+    for region in site.regions():
+        if region.kind == "if" and region.expr is not None and region.expr not in decided:
+            guard = stored_outcome(catalog, Ref(region.expr, frame)) or conditions.guard_in(
+                catalog, region, frame, True
+            )
+            found += [guard] if guard else []
+    return found
+
+
+def held_once(guard: Guard, route: Route, position: int) -> Guard:
+    """Mark an election as one-shot unless something on its route can run it again."""
+    if guard.one_shot is None:
+        return guard
+    for use in route[position:]:
+        in_loop = any(region.kind in ("while", "for") for region in use.site.regions())
+        if in_loop or (use is not route[position] and not use.called and not _is_start_hook(use)):
+            return guard._replace(one_shot=None)
+    outermost = route[-1].frame.scope
+    hooked = any("startup" in " ".join(spelled(each)) for each in outermost.header.decorators)
+    at_start = outermost.kind == "module" or hooked or _RUNS_AT_START.fullmatch(outermost.name)
+    return guard if at_start and not _called_again(route[position].frame) else guard._replace(one_shot=None)
+
+
+def stored_outcome(catalog: Catalog, test: Ref) -> Guard | None:
+    """The election whose result a condition reads from a module's variable."""
+    for name in test.expr.walk():
+        if not isinstance(name, (Name, Attr)) or not (sounds_like_lock(name.name) or _MAY_TAKE.search(name.name)):
+            continue
+        for part in ingredients(Ref(name, test.frame))[1:6]:
+            module = part.frame.scope
+            writes = [w for w in module.body.writes if w.value is part.expr] if module.kind == "module" else []
+            calls = [site for site in module.body.sites if site in set(part.expr.walk())] if writes else []  # type: ignore[comparison-overlap]
+            if calls and (guard := _election(catalog, part.frame, calls, writes[0])):
+                again = _is_assigned_again(module, written(writes[0].target))
+                return guard._replace(one_shot=None) if again else guard
+    return None
+
+
+def _is_assigned_again(module: Scope, name: str) -> bool:
+    return any(name in scope.body.outer_names for scope in module.scopes_mentioning(name))
+
+
+def _election(catalog: Catalog, frame: Frame, calls: list[Site], result: Write) -> Guard | None:
+    trace = trace_sites(frame, [*calls, result], _DEPTH)
+    for take in takes_in(catalog, trace):
+        attempt = Attempt(catalog, take, trace, None, None)
+        attempt.reach.held[frame].add(result)
+        if guard := guard_of(attempt, trace.steps[-1:], at_start=True):
+            return _with_one_shot(guard, attempt)
+    return None
+
+
+def _taken_before(catalog: Catalog, frame: Frame, site: Site) -> tuple[list[Guard], set[Expr]]:
+    sites = frame.scope.body.sites
+    before = sites[: sites.index(site)] if site in sites else []
+    tested = _tested_calls(frame, site)
+    likely = [each for each in before if each in tested or _may_take(catalog, each)]
+    if not likely and not frame.scope.header.decorators:
+        return [], set()
+    trace = trace_sites(frame, likely, _DEPTH)
+    place = Step(site, frame, None, 0)
+    place.order = len(trace.steps)
+    attempts = [Attempt(catalog, take, trace, None, None) for take in takes_in(catalog, trace)]
+    attempts += decorators.decorating(catalog, frame, trace, attempts)
+    found = []
+    decided: set[Expr] = set()
+    for attempt in attempts:
+        if attempt.reach.covers(place) and (guard := guard_of(attempt, [place], at_start=True)):
+            found.append(_with_one_shot(guard, attempt))
+            decided |= attempt.reach.tests
+    return found, decided
+
+
+def _with_one_shot(guard: Guard, attempt: Attempt) -> Guard:
+    if guard.kind != "leader" or attempt.take.wait != 0 or attempt.reach.spins or attempt.recipe.guess:
+        return guard
+    if any(region.kind == "while" for region, _ in attempt.take.step.regions()):
+        return guard
+    return guard._replace(one_shot=Evidence(attempt.reach.top.span, "asked once, when the process starts"))
+
+
+def _tested_calls(frame: Frame, site: Site) -> set[Expr]:
+    """The calls in the conditions and `with` items around a site, and in the variables that those read."""
+    exprs = [region.expr for region in site.regions() if region.expr and region.kind in ("if", "with", "while")]
+    names = {part.name for expr in exprs for part in expr.walk() if isinstance(part, Name)}
+    exprs += [write.value for name in names for write in frame.scope.body.bindings.get(name, ()) if write.value]
+    return {part for expr in exprs for part in expr.walk() if isinstance(part, Call)}
+
+
+def _may_take(catalog: Catalog, site: Site) -> bool:
+    if isinstance(site, Write):
+        return isinstance(site.target, Op) and isinstance(site.value, Op) and site.value.op == "enter"
+    if not isinstance(site, Call):
+        return False
+    named = sounds_like_lock(site.name) or _MAY_TAKE.search(site.name) or site.name in catalog.calls.names
+    return bool(named) or any(sounds_like_lock(word) for arg in site.args[:1] for word in spelled(arg)[:3])
+
+
+def _is_start_hook(use: Use) -> bool:
+    site = use.site
+    return isinstance(site, Call) and any(_RUNS_AT_START.fullmatch(word) for word in (*site.kwargs, *spelled(site)))
+
+
+def _called_again(frame: Frame) -> bool:
+    """Whether the electing function is also handed to a timer or scheduler, or called in a loop."""
+    scope = frame.scope
+    if scope.kind != "function":
+        return False
+    own = any(isinstance(p, Name) and isinstance(frame.value(p), Func) and p.name == scope.name
+              for call in scope.body.calls for p in call.walk())  # fmt: skip
+    return own or any(
+        (not use.called and not _is_start_hook(use)) or any(region.kind == "while" for region in use.site.regions())
+        for use in frame.index.uses(scope)
+    )

@@ -1,0 +1,76 @@
+"""How long a run can take, by its own sleeps and time limits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from schedlint.analysis.guards.catalog import Catalog, Idiom
+from schedlint.analysis.registration import Registration
+from schedlint.analysis.trace import Step
+from schedlint.model import Evidence, Runtime
+from schedlint.model.duration import describe_duration
+from schedlint.source.facts import Call
+from schedlint.source.values import Args
+
+_MAX_DEPTH = 3
+
+
+def worst_case(catalog: Catalog, registration: Registration, steps: list[Step]) -> Runtime | None:
+    """The longest time that these steps show. A limit on the whole task cuts everything else short."""
+    near = [step for step in steps if step.depth <= _MAX_DEPTH and not step.guessed]
+    found = [*_sleeps(catalog, near), *_step_limits(catalog, near)]
+    return task_limit(catalog, registration) or max(found, key=lambda each: each.seconds, default=None)
+
+
+def task_limit(catalog: Catalog, registration: Registration) -> Runtime | None:
+    target = registration.target
+    calls = [(use.frame, use.site) for use in registration.sites]
+    if target is not None and target.scope.parent is not None and registration.sites:
+        outer = registration.sites[0].frame.index.frame(target.scope.parent)
+        calls += [(outer, each) for each in target.scope.header.decorators if isinstance(each, Call)]
+    for frame, call in calls:
+        idiom = catalog.idiom(frame, call, "limit") if isinstance(call, Call) else None
+        if idiom and isinstance(call, Call) and (seconds := _seconds(idiom, frame.args(call))):
+            return Runtime(seconds, Evidence(frame.span(call), f"may run for {describe_duration(seconds)}"))
+    return None
+
+
+def _seconds(idiom: Idiom, args: Args) -> float | None:
+    given = args.named(idiom.params)
+    seconds = next((given[name].value.seconds(idiom.unit) for name in idiom.limit if name in given), None)
+    return seconds if seconds and seconds > 0 else None
+
+
+def _step_limits(catalog: Catalog, steps: list[Step]) -> Iterator[Runtime]:
+    for step in steps:
+        idiom = catalog.step_idiom(step, "limit")
+        if idiom and (seconds := _seconds(idiom, step.args)):
+            yield Runtime(seconds, Evidence(step.span, f"may take {describe_duration(seconds)}"))
+
+
+def _sleeps(catalog: Catalog, steps: list[Step]) -> Iterator[Runtime]:
+    """Each sleep with all its passes, added to the sleeps before it that always happen."""
+    certain = 0.0
+    for step in steps:
+        idiom = catalog.step_idiom(step, "sleep")
+        seconds = _seconds(idiom, step.args) if idiom else None
+        if seconds is None or any(catalog.step_idiom(above, "hand-off") for above in step.stack()):
+            continue
+        seconds *= _passes(step)
+        total = certain + seconds
+        yield Runtime(total, Evidence(step.span, f"can sleep for {describe_duration(total)} in all"))
+        if not any(
+            region.kind == "except" or (region.kind == "if" and not region.early) for region, _ in step.regions()
+        ):
+            certain = total
+
+
+def _passes(step: Step) -> float:
+    passes = 1.0
+    for region, frame in step.regions():
+        loop = region.expr
+        if region.kind == "for" and isinstance(loop, Call) and loop.name == "range" and len(loop.args) in (1, 2):
+            *start, stop = [ref.value.number for ref in frame.args(loop).positional] or [None]
+            if stop is not None and None not in start:
+                passes *= max(stop - sum(each or 0 for each in start), 0)
+    return passes
