@@ -1,6 +1,7 @@
 """Phrases and evidence that several rules share, filled in with a job's own names and numbers."""
 
 import re
+from pathlib import PurePosixPath
 
 from schedlint.checks.facts import worst_first
 from schedlint.model import Effect, Evidence, Guard, Job, LockTime, Schedule
@@ -10,6 +11,7 @@ _WEEK = 604800
 _PER_UNIT: dict[float, str] = {1: "a second", 60: "a minute", 3600: "an hour", 86400: "a day", _WEEK: "a week"}
 _MOST_EFFECTS_SHOWN = 2
 _CRON_HOLD_S = 30
+_NAMELESS_MODULES = ("__init__", "cron", "jobs", "main", "scheduler", "tasks")
 _USUAL_LEASE_S = 600
 
 
@@ -78,7 +80,7 @@ def scheduled_here(job: Job) -> Evidence:
 def trail(effect: Effect) -> tuple[Evidence, ...]:
     """An effect, after the job's own call that leads to it if it lies in another file."""
     if effect.via and effect.via[0].path != effect.span.path:
-        return Evidence(effect.via[0], "calls on from here"), effect.evidence
+        return Evidence(effect.via[0], "leads to the line below"), effect.evidence
     return (effect.evidence,)
 
 
@@ -116,8 +118,12 @@ def good_hold(schedule: Schedule) -> float:
 
 
 def _lock_name(job: Job) -> str:
-    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", (job.target or "").rpartition(".")[2])
-    return "-".join(words).lower()[:64] or "job-name"
+    """The function's name after its class or module, since namesakes that share a lock would starve each other."""
+    path = PurePosixPath((job.definition or job.span).path)
+    module = path.parent.name if path.stem in _NAMELESS_MODULES else path.stem
+    owner_and_function = [module, *job.id.rpartition("::")[2].split(".")][-2:]
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", " ".join(owner_and_function))
+    return "-".join(words).lower()[-64:]
 
 
 def lock_to_add(job: Job) -> str:
@@ -131,7 +137,8 @@ def lock_to_add(job: Job) -> str:
         times = f"lock_at_most_for={most}, lock_at_least_for={least}"
     else:
         times = f"every={as_literal(schedule.period_s) if schedule.period_s else 'PERIOD'}"
-    return f'`@locks.singleton("{lock}", {times})` from `schedlint.runtime`'
+    keyed = ", with a `key=` made of its arguments" if job.per_item else ""
+    return f'`@locks.singleton("{lock}", {times})` from `schedlint.runtime`{keyed}'
 
 
 def annotation(job: Job, text: str) -> str:

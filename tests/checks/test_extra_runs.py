@@ -108,7 +108,9 @@ def test_the_finding_uses_the_jobs_own_numbers_and_language():
     [finding] = findings(job(schedule=CRON, copies=TWELVE))
     assert "12 times an hour: 3 replicas x 4 workers" in finding.consequence
     [finding] = findings(job("Billing.sendInvoices", language="kotlin"))
-    assert '@SchedulerLock(name = "send-invoices", lockAtMostFor = "10m", lockAtLeastFor = "270s")' in finding.help
+    assert (
+        '@SchedulerLock(name = "billing-send-invoices", lockAtMostFor = "10m", lockAtLeastFor = "270s")' in finding.help
+    )
     assert "// schedlint: per-node" in finding.help
 
 
@@ -123,3 +125,8 @@ def test_the_finding_uses_the_jobs_own_numbers_and_language():
 )
 def test_only_a_sure_singleton_is_fixable(subject, fixable):
     assert [finding.fixable for finding in findings(subject)] == [fixable]
+
+
+def test_namesakes_are_advised_different_lock_names():
+    jobs = [job(id=f"{app}/tasks.py::sync", span=at(1, f"{app}/tasks.py")) for app in ("billing", "stock")]
+    assert [finding.help.split('"')[1] for finding in findings(*jobs)] == ["billing-sync", "stock-sync"]

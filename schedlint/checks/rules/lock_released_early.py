@@ -30,7 +30,7 @@ RULE = Rule(
     flagged=examples.app_with_locks(
         """
         @scheduler.scheduled_job("cron", minute=0)
-        @locks.singleton("expire-orders", lock_at_most_for="10m", lock_at_least_for="30s")
+        @locks.singleton("expire-orders", lock_at_most_for="10m")
         def expire():
             threading.Thread(target=expire_orders).start()
 

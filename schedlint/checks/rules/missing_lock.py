@@ -9,12 +9,16 @@ from schedlint.model import Job
 def check(job: Job) -> Problem | None:
     if not facts.is_exposed_singleton(job) or job.guards:
         return None
+    lock, per_node = wording.lock_to_add(job), wording.annotation(job, "per-node")
+    if job.verdict.confidence == "high":
+        advice = f"Add {lock}. If each process needs its own run, mark it {per_node}."
+    else:  # a lock on a per-node job loses data, so the doubt comes first
+        advice = f"If each process needs its own run, mark it {per_node}; otherwise add {lock}."
     caveat = f" The lock has to be placed by hand: {job.unfixable}." if job.unfixable else ""
     return Problem(
         f"{wording.name(job)} runs in {wording.processes(job)} and takes no lock",
         f"{wording.extra_runs(job)} {wording.harm(job)}",
-        f"Add {wording.lock_to_add(job)}.{caveat} "
-        f"If each process needs its own run, mark it {wording.annotation(job, 'per-node')}.",
+        advice + caveat,
         (wording.scheduled_here(job), *wording.work(job), *job.copies.evidence),
         confidence=job.verdict.confidence,
         fixable=facts.can_add_lock(job),
