@@ -163,6 +163,7 @@
       starts: result
       start: start
       start_params: [interval]
+      finite: LoopingCallDone
       every: interval
       example:
         period: 30
@@ -300,3 +301,48 @@
           from uwsgidecorators import cron
           @cron(-5, -1, -1, -1, -1)
           def job(signal): ...
+
+- name: timer
+  title: a timer that sets itself again
+  rearms: true
+  forms:
+    - call: threading.Timer
+      text: Timer(
+      params: [interval, function, args, kwargs]
+      target: function
+      every: interval
+      fixed_delay: true
+      example:
+        period: 60
+        code: |
+          import threading
+          def job():
+              sync()
+              threading.Timer(60, job).start()
+          job()
+    - call: ["~*.{call_later,callLater}", gevent.spawn_later, eventlet.spawn_after]
+      text: [_later(, callLater(, spawn_after(]
+      params: [delay, callback]
+      target: callback
+      every: delay
+      fixed_delay: true
+      example:
+        period: 30
+        code: |
+          def job(loop):
+              sync()
+              loop.call_later(30, job, loop)
+    - call: [sched.*.enter, "~{s,sc,*sched*}.enter"]
+      text: .enter(
+      params: [delay, priority, action]
+      target: action
+      every: delay
+      fixed_delay: true
+      example:
+        period: 5
+        code: |
+          import sched
+          queue = sched.scheduler()
+          def job():
+              queue.enter(5, 1, job)
+              sync()

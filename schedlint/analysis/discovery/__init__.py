@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from schedlint.analysis.discovery import catalogue, python, registered, search
+from schedlint.analysis.discovery import catalogue, loops, python, registered, search
 from schedlint.analysis.discovery.catalogue import Form
 from schedlint.analysis.discovery.starting import Starts
 from schedlint.analysis.knowledge import Entry, listed, shipped
@@ -21,6 +21,7 @@ def discover(index: Index, own: Mapping[str, list[Entry]]) -> list[Registration]
     starts = Starts(index, python.SUFFIXES)
     drivers = {name for form in forms for name in listed(form.get("driver"))}
     found = [job for form in in_use for job in registered.registrations(form, starts)]
+    found += loops.registrations(index, python.SUFFIXES)
     return _distinct(job for job in found if not _drives(job, drivers))
 
 
@@ -31,9 +32,10 @@ def libraries() -> set[str]:
 
 def may_hold_job(path: str, data: bytes) -> bool:
     """Whether a file that cannot be parsed looks as if it schedules something."""
-    return path.endswith(python.SUFFIXES) and any(
-        search.could_match(form, data) and _is_telling(form, data) for form in catalogue.forms("python", {})
-    )
+    if not path.endswith(python.SUFFIXES):
+        return False
+    forms = catalogue.forms("python", {})
+    return any(_is_telling(form, data) and search.could_match(form, data) for form in forms) or any(loops.heads(data))
 
 
 def _in_use(form: Form, imported: set[str], index: Index) -> bool:
@@ -44,7 +46,7 @@ def _in_use(form: Form, imported: set[str], index: Index) -> bool:
 
 def _is_telling(form: Form, data: bytes) -> bool:
     """Names such as `task` and `cron` say something only beside their library's."""
-    telling = [name for name in catalogue.names(form) if "_" in name]
+    telling = [name for name in catalogue.names(form) if "_" in name and not form.get("rearms")]
     return any(text.encode() in data for text in (*telling, *listed(form.get("imports"))))
 
 

@@ -28,6 +28,7 @@ _FORM_KEYS = {
     "title": str, "coordination": str, "when": list, "queued": bool, "triggers": list, "loose": bool, "target": str,
     "method": str, "args": str, "kwargs": str, "rest": bool, "id": (str, bool), "store": str, "starts": str,
     "start_params": list, "grace": dict, "off_if": dict, "unfixable": str, "example": dict,
+    "rearms": bool, "finite": str,
 }  # fmt: skip
 KEYS = {**_FORM_KEYS, "name": str, "imports": _TEXTS, "mentions": str, "forms": list}
 _CHOICES = {

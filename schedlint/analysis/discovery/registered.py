@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from schedlint.analysis.discovery import arguments, stores, targets, timing
+from schedlint.analysis.discovery import arguments, lifetime, stores, targets, timing
 from schedlint.analysis.discovery.arguments import Given
 from schedlint.analysis.discovery.catalogue import Form
 from schedlint.analysis.discovery.search import Match, matches
@@ -16,6 +16,7 @@ from schedlint.analysis.registration import Registration
 from schedlint.model import Schedule, Span
 from schedlint.source.facts import Attr, Call, Name, Op
 from schedlint.source.frame import Frame
+from schedlint.source.index import Use
 from schedlint.source.values import UNKNOWN, Func, Known, Ref, Text, Value
 
 _SELF_CANCELLING = frozenset({"CancelJob", "LoopingCallDone", "remove_job", "schedule_removal", "cancel_job"})
@@ -57,8 +58,27 @@ def _registration(match: Match, instance: Instance, starts: Starts) -> Registrat
         return None
     outer = instance.sites[0]
     work = _target(match, frame, given)
+    function = work.value if work else None
+    if form.get("rearms") and not (isinstance(function, Func) and _rearms(function, use, schedule)):
+        return None
+    if "finite" in form and isinstance(function, Func) and function.scope.mentions(form["finite"]):
+        return None
     owner = frame.value(call.callee)
     return _build(form, given, work, schedule, outer.frame.span(outer.site), instance, owner, started, starts)
+
+
+def _rearms(function: Func, timer: Use, schedule: Schedule) -> bool:
+    """Whether a one-shot timer's function always sets the timer again, itself or through one call."""
+    home = timer.frame.scope
+    frame = timer.frame.index.frame(function.scope)
+    again = [
+        call
+        for call in function.scope.body.calls
+        if call is timer.site
+        or (call.name == home.name and isinstance(callee := frame.value(call.callee), Func) and callee.scope is home)
+    ]
+    polls = schedule.period_s is not None and schedule.period_s < lifetime.SHORTEST_PERIOD_S
+    return not polls and any(map(lifetime.always_runs, again)) and lifetime.always_runs(timer.site)
 
 
 def _given(match: Match, frame: Frame) -> Given:
@@ -108,6 +128,7 @@ def _build(
     args = target.args or targets.passed(form, given._replace(named=_without_chain(given, form)), frame)
     scheduler = stores.describe(form, given, owner, frame, span, starts)
     queued = "it is a queue's task, and a lock would swallow its retries" if scheduler.queued else None
+    own_timer = form.get("rearms") and work is not None and target.function is work.value
     return Registration(
         span,
         scheduler,
@@ -120,7 +141,7 @@ def _build(
         never_started=started.never,
         arguments=targets.describe(target.function.preset if target.function else None, args),
         per_item=any(map(repeats_for_data, sites)) or (args is not None and _has_varying_id(form, given)),
-        unfixable=form.get("unfixable") or queued or target.unfixable or _obstacle(target.function),
+        unfixable=form.get("unfixable") or queued or target.unfixable or _obstacle(target.function, bool(own_timer)),
     )
 
 
@@ -134,7 +155,7 @@ def _has_varying_id(form: Form, given: Given) -> bool:
     return isinstance(name, str) and given.has(name) and (isinstance(v := given.value(name), Text) or not v.known)
 
 
-def _obstacle(function: Func | None) -> str | None:
+def _obstacle(function: Func | None, rearms: bool) -> str | None:
     """What in a job's own body rules out skipping a run."""
     if function is None:
         return None
@@ -145,4 +166,6 @@ def _obstacle(function: Func | None) -> str | None:
     used = {part.name for part in (*returned, *body.calls) if isinstance(part, (Name, Attr, Call))}
     if used & _SELF_CANCELLING:
         return "it cancels itself, and a process that skips a run would never do so"
-    return "it sets its own next run, and a process that skips a run would not" if used & _SELF_ARMING else None
+    if rearms or used & _SELF_ARMING:
+        return "it sets up its own next run, and a process that skips a run would not"
+    return None

@@ -50,7 +50,7 @@ def matches(index: Index, form: Form, suffixes: tuple[str, ...]) -> Iterator[Mat
         wanted = _with_aliases(module, names(form))
         for scope in module.scopes_mentioning(*wanted):
             for call in scope.body.calls if "call" in form else ():
-                if call.name in wanted and _fits(use := Use(index.frame(scope), call, True), call, calls, form):
+                if _called_name(call) in wanted and _fits(use := Use(index.frame(scope), call, True), call, calls, form):
                     yield Match(form, use, call)
             for call in _decorators(scope) if "decorator" in form and scope.parent else ():
                 use = Use(index.frame(scope.parent or scope), call, True, scope)
@@ -58,6 +58,12 @@ def matches(index: Index, form: Form, suffixes: tuple[str, ...]) -> Iterator[Mat
                     yield Match(form, use, call)
             if "decorator" in form:
                 yield from _applied_by_hand(index, scope, wanted, decorators, form)
+
+
+def _called_name(call: Call) -> str:
+    """Also through an adapter: `sync_to_async(scheduler.add_job)(...)`."""
+    adapted = call.callee.args[0] if isinstance(call.callee, Call) and call.callee.args else None
+    return adapted.name if isinstance(adapted, Attr) else call.name
 
 
 def _applied_by_hand(
@@ -100,7 +106,7 @@ def _fits(use: Use, call: Call, patterns: Patterns[Form], form: Form) -> bool:
     if any(map(patterns.first, arguments.paths(callee, Ref(call, frame)))):
         return True
     # A scheduler kept on a framework's object (`app.state.scheduler`) has that framework's path.
-    as_written = patterns.first("", written(call.callee)) is not None
+    as_written = any(patterns.first("", text) for text in (written(call.callee), callee.path))
     return as_written or (form.get("loose", False) and timing.recognised(given, form))
 
 

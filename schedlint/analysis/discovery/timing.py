@@ -8,9 +8,11 @@ from schedlint.analysis import cron
 from schedlint.analysis.cron_dialects import DIALECTS, Unit
 from schedlint.analysis.discovery.arguments import Given, of_call, of_value
 from schedlint.analysis.discovery.catalogue import UNITS, Form
+from schedlint.analysis.flow import sources
 from schedlint.analysis.knowledge import Entry, Patterns, listed
 from schedlint.model import Schedule
-from schedlint.source.values import Items, Known, Obj, Outside, Value
+from schedlint.source.facts import Name, Op
+from schedlint.source.values import Items, Known, Obj, Outside, Ref, Text, Value
 
 _MAX_NESTING = 4
 _SOME_NUMBER = ("builtins.int", "random.randint", "random.randrange")
@@ -38,16 +40,16 @@ def recognised(given: Given, form: Form) -> bool:
     return any(_trigger_spec(given.value(name), given, form) for name in listed(form.get("trigger")))
 
 
-def interval(seconds: float | None, *sources: Value) -> Schedule:
+def interval(seconds: float | None, *inputs: Value) -> Schedule:
     period = float(seconds) if seconds is not None and 0 < seconds < float("inf") else None
-    return Schedule(period, aligned=False, overridable=_overridable(sources))
+    return Schedule(period, aligned=False, overridable=_overridable(inputs))
 
 
-def calendar(parsed: cron.Cron | None, *sources: Value) -> Schedule:
+def calendar(parsed: cron.Cron | None, *inputs: Value) -> Schedule:
     gap = parsed.shortest_gap if parsed else None
     if parsed is None or gap is None:
         return Schedule(aligned=True)
-    return Schedule(float(gap), aligned=True, cron=parsed.expression, overridable=_overridable(sources))
+    return Schedule(float(gap), aligned=True, cron=parsed.expression, overridable=_overridable(inputs))
 
 
 def from_fields(values: dict[Unit, Value], dialect: str) -> Schedule:
@@ -86,7 +88,7 @@ def _period(spec: Entry, given: Given, form: Form, depth: int) -> Schedule | Non
             return None
         return calendar(cron.from_expression(value.text or "", DIALECTS[dialect]), value)
     if "fields" in spec:
-        values = {unit: given.value(name) for name, unit in spec["fields"].items() if given.has(name)}
+        values = {unit: _field(given.named[name]) for name, unit in spec["fields"].items() if given.has(name)}
         return from_fields(values, dialect) if values or not given.open else Schedule(aligned=True)
     every = spec.get("every", {})
     units = {every: "seconds"} if isinstance(every, str) else every
@@ -132,14 +134,23 @@ def _trigger_spec(value: Value, outer: Given, form: Form) -> tuple[Entry, Given]
     return None
 
 
+def _field(ref: Ref) -> Value:
+    """Arithmetic gives some number, even when we cannot tell which."""
+    if ref.value.known:
+        return ref.value
+    first = next((s.expr for s in sources(ref, through_calls=False) if not isinstance(s.expr, Name)), None)
+    is_sum = isinstance(first, Op) and first.op in ("%", "//", "-") and ref.frame.value(first.operands[0]).text is None
+    return Outside(_SOME_NUMBER[0]) if is_sum and not isinstance(ref.value, Text) else ref.value
+
+
 def _field_text(value: Value) -> str:
     if isinstance(value, Items) and value.items:
         return ",".join(_field_text(ref.value) for ref in value.items if ref.value is not value)
     return str(int(value.number)) if value.number is not None and abs(value.number) < 1e4 else value.text or ""
 
 
-def _overridable(sources: Iterable[Value]) -> bool:
-    return any(isinstance(source, Known) and source.setting is not None for source in sources)
+def _overridable(inputs: Iterable[Value]) -> bool:
+    return any(isinstance(source, Known) and source.setting is not None for source in inputs)
 
 
 def _is_false(value: Value) -> bool:

@@ -1,0 +1,147 @@
+"""Hand-written jobs: loops that do some work, pause, and go on for as long as the process lives."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from schedlint.analysis.discovery import lifetime, pauses, targets
+from schedlint.analysis.discovery.pauses import Pause
+from schedlint.analysis.discovery.wrappers import Instance, handed_in, instances, repeats_for_data
+from schedlint.analysis.registration import Registration
+from schedlint.analysis.trace import is_logging
+from schedlint.model import Scheduler, Span
+from schedlint.source.facts import Call, Name, Op, Region, Site, Write
+from schedlint.source.frame import Frame
+from schedlint.source.index import Index, Use
+from schedlint.source.scope import Scope
+from schedlint.source.values import Args, Func, Ref
+
+LOOP = Scheduler("loop", "a hand-written loop")
+_THREADS = ("threading.", "multiprocessing.", "gevent.")
+_NO_WORK = frozenset({"print", "is_set", "wait", "clear", "time", "monotonic", "range", "format", "len", "max", "min"})
+
+_HEAD = re.compile(
+    rb"while[ (]+(?:True|1|[^\n]*?(?i:" + lifetime.STOP_WORDS.encode() + rb"|run\b))[^\n]*:[^\n]*\n"
+)
+_COUNTED = re.compile(rb" in (?:itertools\.)?(?:count|cycle)\([^\n]*\n")
+_PAUSE = re.compile(rb"sleep|wait(?:_\w+)?\((?!\))|\.next\(\)")
+
+
+def heads(data: bytes) -> Iterator[int]:
+    """The offsets of the loops that may be jobs, going by text alone."""
+    counted = _COUNTED.finditer(data) if b"itertools" in data else ()
+    for head in (*_HEAD.finditer(data), *counted):
+        before = data[data.rfind(b"\n", 0, head.start()) + 1 : head.start()]
+        indent = len(before) - len(before.lstrip())
+        if before.strip() and not before.lstrip().startswith(b"for "):
+            continue
+        dedent = re.compile(rb"\n[ \t]{0,%d}(?:[A-Za-z_@])" % indent).search(data, head.end() - 1)
+        end = dedent.start() if dedent else len(data)
+        if _PAUSE.search(data, head.start(), end) and data.find(b" yield ", head.start(), end) < 0:
+            yield head.start()
+
+
+def registrations(index: Index, suffixes: tuple[str, ...]) -> Iterator[Registration]:
+    paths = {*index.files.containing("while", suffixes), *index.files.containing("itertools", suffixes)}
+    for path in sorted(paths):
+        if next(heads(index.files.read(path)), None) is not None and (module := index.module(path)):
+            for scope in dict.fromkeys(_scope_at(module, offset) for offset in heads(module.data)):
+                for loop in scope.body.loops:
+                    yield from _jobs(index, scope, loop)
+
+
+def _scope_at(scope: Scope, offset: int) -> Scope:
+    inner = next((each for each in scope.body.scopes if each.node.start_byte <= offset < each.node.end_byte), None)
+    return _scope_at(inner, offset) if inner else scope
+
+
+def _jobs(index: Index, scope: Scope, loop: Region) -> Iterator[Registration]:
+    if not lifetime.is_endless(loop):
+        return
+    sites = [site for site in scope.body.sites if site.within(loop)]
+    every_pause = [pause for site in sites if isinstance(site, Call) and (pause := pauses.pause_in(site))]
+    paced = pauses.regular(every_pause, loop, sites)
+    frame = index.frame(scope)
+    if (
+        not paced
+        or not _does_work(sites, every_pause)
+        or not lifetime.lasts(scope, loop, sites, [pause.call for pause in every_pause])
+        or any(pauses.backs_off(pause, frame, sites) for pause in paced)
+    ):
+        return
+    # Stands for the loop as a whole, so the conditions around it are those outside the loop.
+    entry = Call(Op("?"), [], {}, loop.line, loop.line)
+    entry.region = loop.parent
+    relayed = [expr for call, expr in handed_in(index, scope, loop) if not _is_notification(call, scope, loop)]
+    for instance in instances(Use(frame, entry, called=True), lambda inner: [Ref(expr, inner) for expr in relayed[:1]]):
+        if (job := _registration(loop, paced, instance)) is not None:
+            yield job
+
+
+def _does_work(sites: list[Site], waits: list[Pause]) -> bool:
+    waiting = {pause.call for pause in waits}
+    return any(
+        (isinstance(site, Call) and site not in waiting and site.name not in _NO_WORK and not is_logging(site))
+        or (isinstance(site, Write) and not site.op and not isinstance(site.target, Op))
+        for site in sites
+        if not any(region.kind == "except" for region in site.regions())
+    )
+
+
+def _is_notification(call: Call, scope: Scope, loop: Region) -> bool:
+    """Whether a callback only hears of the results or failures of the loop's own work."""
+    results = {name for name, writes in scope.body.bindings.items() if any(write.within(loop) for write in writes)}
+    failed = any(region.kind == "except" for region in call.regions())
+    return failed or any(isinstance(arg, Name) and arg.name in results for arg in call.args)
+
+
+def _registration(loop: Region, paced: list[Pause], instance: Instance) -> Registration | None:
+    frame, sites = instance
+    index, scope = frame.index, frame.scope
+    schedule = pauses.schedule(paced, frame)
+    if len(sites) == 1 and (schedule.period_s is None or scope.header.params[1:]):
+        wider = pauses.schedule(paced, index.frame(scope, from_callers=True))
+        schedule = schedule if wider.period_s is None else wider
+    if schedule.period_s is not None and schedule.period_s < lifetime.SHORTEST_PERIOD_S:
+        return None
+    function = _as_function(frame)
+    target = targets.Target(_name(scope, loop), function)
+    if len(sites) > 1:
+        target = targets.unwrapped(function, None, frame, loop)
+    outer = sites[0]
+    return Registration(
+        outer.frame.span(outer.site) if len(sites) > 1 else Span.at(scope.module.path, loop.line),
+        LOOP,
+        schedule,
+        target.name,
+        target.function,
+        target.args,
+        loop=loop if target.function is function else None,
+        sites=sites,
+        started_at=_thread_launches(index, scope) if len(sites) == 1 else (),
+        arguments=targets.describe(target.args),
+        per_item=any(map(repeats_for_data, sites)),
+        unfixable=target.unfixable,
+    )
+
+
+def _as_function(frame: Frame) -> Func:
+    """A frame's function, with whatever its callers have bound."""
+    preset = Args(frame, None, [], dict(frame.bound)) if frame.bound else None
+    return Func(frame.scope, frame.closure, frame.receiver or frame.index.function(frame.scope).receiver, preset)
+
+
+def _name(scope: Scope, loop: Region) -> str | None:
+    if scope.kind == "function":
+        return scope.name
+    calls = (call for call in scope.body.calls if call.within(loop) and not is_logging(call))
+    return next((call.name for call in calls if call.name not in _NO_WORK and not pauses.pause_in(call)), None)
+
+
+def _thread_launches(index: Index, scope: Scope) -> tuple[Use, ...]:
+    """A thread's `run` is launched where its class is used."""
+    owner = scope.owner
+    if owner is None or scope.name != "run" or not any(base.startswith(_THREADS) for base in index.library_bases(owner)):
+        return ()
+    return tuple(index.uses(owner))
