@@ -103,6 +103,9 @@ class Frame:
     def call(self, callee: Value, args: Args) -> Value:
         """What a call gives."""
         if isinstance(callee, Func):
+            default = args.value(None, "default").number
+            if default is not None and (key := args.value(0).text):  # the project's own look-up of a setting
+                return Known(default, key)
             return self.enter(callee, args).result()
         if isinstance(callee, Cls):
             return Obj(callee.scope, args, callee.closure)

@@ -180,7 +180,7 @@ class Index:
         if not isinstance(expr, (Name, Attr)):
             return False
         if expr.name != used.name and not (
-            isinstance(expr, Name) and frame.scope.module.mentions(f"{used.name} as {expr.name}")
+            isinstance(expr, Name) and expr.name in frame.scope.module.aliases(used.name)
         ):
             return False
         value = frame.value(expr)

@@ -46,6 +46,8 @@ def member(frame: Frame, base: Value, name: str) -> Value:
         return Known(base.scope.name) if name in ("__name__", "__qualname__") else Outside(f"?.{name}", base)
     if not base.known:
         return Outside(f"?.{name}")
+    if isinstance(base, Table) and name in base.entries and not hasattr(dict, name):
+        return base.entries[name].value  # a section of a config object that wraps nested maps
     return dialect.fold(frame, Outside(f"builtins.{_BUILTIN_TYPES[type(base)]}.{name}", base))
 
 
@@ -109,8 +111,21 @@ def _class_member(frame: Frame, base: Obj | Cls, name: str) -> Value:
                 best = value
     if best is not UNKNOWN:
         return Outside(best.path, parameter_of=best.parameter_of) if isinstance(best, Outside) else best
+    if isinstance(base, Obj) and not name.startswith("_") and (forwarded := _forwarded(frame, base, name)).known:
+        return forwarded
     library = next((path for path in index.library_bases(base.scope) if not path.startswith(_EMPTY_BASES)), "?")
     return base.scope.module.dialect.fold(frame, Outside(f"{library}.{name}", base))
+
+
+def _forwarded(frame: Frame, proxy: Obj, name: str) -> Value:
+    """What `__getattr__` gives: a lazy settings object's value, or an entry of the map that a config object wraps."""
+    if not any("__getattr__" in cls.body.bindings for cls in frame.index.lineage(proxy.scope)):
+        return UNKNOWN
+    wrapped = proxy.args.value(0) if proxy.args else UNKNOWN
+    if isinstance(wrapped, Table) and name in wrapped.entries:
+        value = wrapped.entries[name].value
+        return Known(value.value, name) if isinstance(value, Known) else value
+    return frame.call(member(frame, proxy, "__getattr__"), Args(frame, None, [frame.given(Known(name))], {}))
 
 
 def _bound(frame: Frame, method: Func, base: Obj | Cls) -> Value:

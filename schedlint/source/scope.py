@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -138,6 +139,14 @@ class Module(Scope):
         self.language = language
         self.dialect = dialect
         self.too_deep_at: int | None = None
+        self._aliases: dict[str, frozenset[str]] = {}
+
+    def aliases(self, name: str) -> frozenset[str]:
+        """The other names under which it may import this one."""
+        if name not in self._aliases:
+            found = re.findall(re.escape(name.encode()) + rb" as (\w+)", self.data) if name else ()
+            self._aliases[name] = frozenset(alias.decode() for alias in found)
+        return self._aliases[name]
 
     def comments(self, needle: str) -> dict[int, str]:
         """The comments that hold this text, by the line on which they hold it."""
