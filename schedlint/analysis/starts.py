@@ -27,6 +27,7 @@ _HOOKS: dict[str, Phase] = {
         "worker",
     ),
     **dict.fromkeys(("command", "group"), "main"),
+    **dict.fromkeys(("on_after_configure", "on_after_finalize"), "import"),
     **dict.fromkeys(
         ("route", "api_route", "get", "post", "put", "patch", "delete", "websocket", "api_view", "action",
          "require_POST", "require_GET", "require_http_methods", "csrf_exempt", "login_required", "add_url_rule",
@@ -92,6 +93,8 @@ def _phase_of(index: Index, function: Scope) -> Phase | None:
     for decorator in function.header.decorators:
         names = written(decorator).split(".")
         name = names[-2] if names[-1] == "connect" and len(names) > 1 else names[-1]
+        if name == "command" and names[0] in ("bot", "commands", "app_commands"):  # a chat command
+            return "request"
         if name in _HOOKS:
             return _HOOKS[name]
     if function.owner is None:

@@ -53,7 +53,9 @@ def _is_telling(form: Form, data: bytes) -> bool:
 def _drives(job: Registration, drivers: set[str]) -> bool:
     """Whether all that it does is to keep another scheduler going."""
     calls = job.target.scope.body.calls if job.target else []
-    return job.name in drivers or any(call.name in drivers and (not job.loop or call.within(job.loop)) for call in calls)
+    return job.name in drivers or any(
+        call.name in drivers and (not job.loop or call.within(job.loop)) for call in calls
+    )
 
 
 def _distinct(jobs: Iterable[Registration]) -> list[Registration]:

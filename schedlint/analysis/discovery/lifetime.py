@@ -31,6 +31,11 @@ _NOT_A_JOB = re.compile(
     r"|websocket|ws|sse|supervis\w*)(_|$)",
     re.IGNORECASE,
 )
+# Talks to one connection, or redraws a terminal.
+_ATTENDED = re.compile(
+    r"(^|[._])(ws|websocket|sock|socket)\.(send|ping)\w*$|^(live|progress|p?bar)\.\w+$|stdout\.flush$"
+)
+_SHUTDOWN_ERRORS = re.compile(r"Cancel|Interrupt|Exit|Stop|Shut|Abort")
 _CONNECTION_PARAMS = frozenset({"ws", "websocket", "sock", "socket", "writer", "request", "stream"})
 
 
@@ -38,12 +43,15 @@ def lasts(scope: Scope, loop: Region, sites: list[Site], waits: list[Call]) -> b
     """`sites` are those inside the loop, and `waits` those of them that pause it."""
     if _NOT_A_JOB.search(scope.name) or any(param.name in _CONNECTION_PARAMS for param in scope.header.params):
         return False
-    for site in sites:
-        if isinstance(site, Exit) and not _is_harmless(site, loop, waits):
-            return False
-        if isinstance(site, Call) and _blocks(site, loop):
-            return False
-    return True
+    if _is_enclosed(scope, loop) or "/cli/" in f"/{scope.module.path}":
+        return False
+    timed = {arg for wait in waits for arg in wait.args}
+    calls = [site for site in sites if isinstance(site, Call) and site not in timed]
+    exits = [site for site in sites if isinstance(site, Exit)]
+    pings = any(call.name.startswith(("send", "ping")) for call in calls)
+    return all(_is_harmless(exit, loop, waits, pings) for exit in exits) and not any(
+        _blocks(call, loop) or _ATTENDED.search(written(call.callee)) for call in calls
+    )
 
 
 def inside(site: Site, loop: Region | None) -> Iterator[Region]:
@@ -56,7 +64,9 @@ def inside(site: Site, loop: Region | None) -> Iterator[Region]:
 
 def always_runs(site: Site) -> bool:
     """Whether nothing but a shutdown keeps its function from reaching it."""
-    return all(r.kind in ("try", "with", "finally") or (r.kind == "if" and is_stop_test(r.expr)) for r in site.regions())
+    return all(
+        r.kind in ("try", "with", "finally") or (r.kind == "if" and is_stop_test(r.expr)) for r in site.regions()
+    )
 
 
 def is_stop_test(test: Expr | None) -> bool:
@@ -67,6 +77,8 @@ def is_stop_test(test: Expr | None) -> bool:
         return any(map(is_stop_test, test.operands)) and test.op != "index"
     if not isinstance(test, (Name, Attr, Call)):
         return False
+    if isinstance(test, Call) and test.args and "wait" not in test.name and "sleep" not in test.name:
+        return False
     name = written(test)
     return _STOP.search(name) is not None and _SHORT_LIVED.search(name) is None
 
@@ -76,12 +88,31 @@ def is_endless(loop: Region) -> bool:
         return isinstance(loop.expr, Call) and loop.expr.name in ("count", "cycle")
     if isinstance(loop.expr, Const):
         return bool(loop.expr.value)
-    comparisons = [p for p in loop.expr.walk() if isinstance(p, Op) and p.op in ("<", ">", "<=", ">=")] if loop.expr else []
+    comparisons = (
+        [p for p in loop.expr.walk() if isinstance(p, Op) and p.op in ("<", ">", "<=", ">=")] if loop.expr else []
+    )
     return is_stop_test(loop.expr) and not comparisons
 
 
-def _is_harmless(exit: Exit, loop: Region, waits: list[Call]) -> bool:
-    """Whether it leaves the loop going, or ends it only on shutdown or failure."""
+def _is_enclosed(scope: Scope, loop: Region) -> bool:
+    """Whether it is one step of an outer loop, or a helper that its parent function starts and stops again."""
+    region = loop.parent
+    while region is not None and region.kind not in ("for", "while"):
+        region = region.parent
+    parent = scope.parent
+    if region is not None or parent is None or parent.kind != "function":
+        return region is not None
+    is_lifespan = "lifespan" in parent.name or any(param.name.endswith("app") for param in parent.header.params)
+    cleans_up = (call.name in ("set", "cancel", "join") for call in parent.body.calls if _is_in(call, "finally"))
+    return not is_lifespan and parent.name != "main" and any(cleans_up)
+
+
+def _is_in(site: Site, kind: str) -> bool:
+    return any(region.kind == kind for region in site.regions())
+
+
+def _is_harmless(exit: Exit, loop: Region, waits: list[Call], pings: bool) -> bool:
+    """Whether it leaves the loop going, or ends it only on shutdown or on a failure that no one expects."""
     around = [region for region in inside(exit, loop) if not region.early]
     if exit.kind == "continue" or (exit.kind == "break" and any(r.kind in ("for", "while") for r in around)):
         return True
@@ -89,8 +120,15 @@ def _is_harmless(exit: Exit, loop: Region, waits: list[Call]) -> bool:
         return False
     if exit.kind == "raise" and (any(r.handlers for r in around) or _ends_process(exit)):
         return True
-    after_signal = any(wait.region is exit.region and wait.name == "wait_for" for wait in waits)
-    return after_signal or any(r.kind == "except" or (r.kind == "if" and _may_stop(r.expr)) for r in around)
+    if any(wait.region is exit.region and wait.name == "wait_for" for wait in waits):
+        return True
+    for handler in (region for region in around if region.kind == "except"):
+        caught = " ".join(p.name for p in handler.expr.walk() if isinstance(p, (Name, Attr))) if handler.expr else ""
+        # A keep-alive ends when its connection does, which it learns from the failed send.
+        gives_up = caught in ("", "Exception", "BaseException") and not pings
+        if exit.kind == "raise" or gives_up or _SHUTDOWN_ERRORS.search(caught):
+            return True
+    return any(region.kind == "if" and _may_stop(region.expr) for region in around)
 
 
 def _may_stop(test: Expr | None) -> bool:
@@ -107,7 +145,8 @@ def _blocks(call: Call, loop: Region) -> bool:
     """Whether each pass waits for outside input, so that the loop runs at the input's pace."""
     if _QUEUE.search(written(call.callee)):
         return not call.args or isinstance(call.args[0], Const)
-    if not _BLOCKING.fullmatch(call.name) or any(r.kind in ("for", "except") for r in inside(call, loop)):
+    untimed = call.name in ("wait", "communicate") and not call.args and not call.kwargs
+    if not (untimed or _BLOCKING.fullmatch(call.name)) or any(r.kind in ("for", "except") for r in inside(call, loop)):
         return False
     # A database's `connect` and a query builder's `select` return at once.
     name = written(call.callee)

@@ -21,9 +21,7 @@ LOOP = Scheduler("loop", "a hand-written loop")
 _THREADS = ("threading.", "multiprocessing.", "gevent.")
 _NO_WORK = frozenset({"print", "is_set", "wait", "clear", "time", "monotonic", "range", "format", "len", "max", "min"})
 
-_HEAD = re.compile(
-    rb"while[ (]+(?:True|1|[^\n]*?(?i:" + lifetime.STOP_WORDS.encode() + rb"|run\b))[^\n]*:[^\n]*\n"
-)
+_HEAD = re.compile(rb"while[ (]+(?:True|1|[^\n]*?(?i:" + lifetime.STOP_WORDS.encode() + rb"|run\b))[^\n]*:[^\n]*\n")
 _COUNTED = re.compile(rb" in (?:itertools\.)?(?:count|cycle)\([^\n]*\n")
 _PAUSE = re.compile(rb"sleep|wait(?:_\w+)?\((?!\))|\.next\(\)")
 
@@ -142,6 +140,10 @@ def _name(scope: Scope, loop: Region) -> str | None:
 def _thread_launches(index: Index, scope: Scope) -> tuple[Use, ...]:
     """A thread's `run` is launched where its class is used."""
     owner = scope.owner
-    if owner is None or scope.name != "run" or not any(base.startswith(_THREADS) for base in index.library_bases(owner)):
+    if (
+        owner is None
+        or scope.name != "run"
+        or not any(base.startswith(_THREADS) for base in index.library_bases(owner))
+    ):
         return ()
     return tuple(index.uses(owner))

@@ -81,8 +81,12 @@ def schedule(pauses: list[Pause], frame: Frame) -> Schedule:
 
 
 def _is_formality(region: Region, pause: Pause) -> bool:
-    """`if not stopped:` or `if remaining > 0:` around a pause."""
+    """`if not stopped:`, `if not first_run:` or `if remaining > 0:` around a pause."""
     test = region.expr
+    if test is None or region.exit is not None:
+        return False
+    if any(isinstance(part, Name) and "first" in part.name for part in test.walk()):
+        return True
     compared = test.operands[0] if isinstance(test, Op) and test.op == ">" else test
     return is_stop_test(test) or (isinstance(compared, (Name, Attr)) and written(compared) == written(pause.length))
 

@@ -136,7 +136,9 @@ def _uwsgi_cron(given: Given) -> Schedule:
     names: dict[Unit, str] = {"minute": "minute", "hour": "hour", "day": "day", "month": "month", "weekday": "dayweek"}
     values = {unit: given.value(name) for unit, name in names.items()}
     steps = {
-        unit: derived(f"*/{-value.number}", value) for unit, value in values.items() if value.number and value.number < 0
+        unit: derived(f"*/{-value.number}", value)
+        for unit, value in values.items()
+        if value.number and value.number < 0
     }
     return from_fields({**values, **steps}, "huey")
 

@@ -47,10 +47,12 @@ def candidate_modules(index: Index, form: Form, suffixes: tuple[str, ...]) -> It
 def matches(index: Index, form: Form, suffixes: tuple[str, ...]) -> Iterator[Match]:
     calls, decorators = (Patterns([(form.get(shape), form)]) for shape in ("call", "decorator"))
     for module in candidate_modules(index, form, suffixes):
-        wanted = _with_aliases(module, names(form))
+        wanted = [each for name in names(form) for each in (name, *module.aliases(name))]
         for scope in module.scopes_mentioning(*wanted):
             for call in scope.body.calls if "call" in form else ():
-                if _called_name(call) in wanted and _fits(use := Use(index.frame(scope), call, True), call, calls, form):
+                if _called_name(call) in wanted and _fits(
+                    use := Use(index.frame(scope), call, True), call, calls, form
+                ):
                     yield Match(form, use, call)
             for call in _decorators(scope) if "decorator" in form and scope.parent else ():
                 use = Use(index.frame(scope.parent or scope), call, True, scope)
@@ -76,11 +78,6 @@ def _applied_by_hand(
             use = Use(index.frame(scope), outer, True)
             if _fits(use, call, patterns, form):
                 yield Match(form, use, call)
-
-
-def _with_aliases(module: Module, wanted: list[str]) -> list[str]:
-    aliases = (re.findall(re.escape(name.encode()) + rb" as (\w+)", module.data) for name in wanted)
-    return [*wanted, *(alias.decode() for found in aliases for alias in found)]
 
 
 def _decorators(scope: Scope) -> Iterator[Call]:

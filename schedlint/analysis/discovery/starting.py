@@ -81,7 +81,11 @@ class Starts:
             words = "|".join(map(re.escape, sorted({*variables - {"self"}, "sched", "Sched"})))
             for method in methods:
                 pattern = re.compile(rf"(?:{words})\w*(?:\(\))?$".encode())
-                elsewhere += [p for p in files.containing(f".{method}", self.suffixes) if _precedes(files.read(p), method, pattern)]
+                elsewhere += [
+                    p
+                    for p in files.containing(f".{method}", self.suffixes)
+                    if _precedes(files.read(p), method, pattern)
+                ]
         same, possible = [], []
         for start, method_of in self.calls(methods, list(dict.fromkeys([*homes, *elsewhere]))):
             method = start.frame.value(method_of)

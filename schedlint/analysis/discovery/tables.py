@@ -70,7 +70,9 @@ def _entries(ref: Ref, depth: int = 0) -> list[Ref]:
     if isinstance(expr, Op) and expr.op in ("|", "+", "if") and depth < 20:
         return [entry for part in expr.operands for entry in _entries(Ref(part, frame), depth + 1)]
     value = ref.value
-    found = list(value.entries.values() if isinstance(value, Table) else value.items if isinstance(value, Items) else ())
+    found = list(
+        value.entries.values() if isinstance(value, Table) else value.items if isinstance(value, Items) else ()
+    )
     if isinstance(expr, Call) and isinstance(builder := frame.value(expr.callee), Func):
         inner = frame.enter(builder, frame.args(expr))
         for exit in inner.scope.body.exits("return"):
