@@ -9,6 +9,7 @@ In an environment of its own, from the repository's root:
 import argparse
 import logging
 import multiprocessing
+import os
 import statistics
 import time
 from contextlib import suppress
@@ -50,7 +51,13 @@ def dislock_guard(url, name, strategy):
     def guard(job):
         next_run = datetime.now(UTC) + timedelta(seconds=0.9 * PERIOD)
         context = dislock.LockContext(
-            url, ["key_value"], name, "bench", run_ttl_seconds=LEASE, lease_interval_seconds=10, next_run_time=next_run
+            url=url,
+            table_parts=["key_value"],
+            lock_key=name,
+            owner=str(os.getpid()),
+            run_ttl_seconds=LEASE,
+            lease_interval_seconds=10,
+            next_run_time=next_run,
         )
         with suppress(dislock.LockNotAcquiredError), dislock.acquire_locks(context, [strategy]):
             job()
@@ -90,18 +97,19 @@ class DurablePostgreSql(servers.PostgreSql):
 
 
 def costs(urls, rounds):
-    """Median microseconds of an uncontended run. The locks take turns, so that other load hits all alike."""
+    """Each round's median microseconds of an uncontended run. The locks take turns, so other load hits all alike."""
     guards = {key: make(urls[key[0]], f"cost-{key[1]}") for key, make in LOCKS.items() if key != NOT_TIMED}
-    samples = {key: [] for key in guards}
+    medians = {key: [] for key in guards}
     for _ in range(rounds):
         for key, guard in guards.items():
-            ran = []
+            ran, samples = [], []
             for _ in range(20):
                 began = time.perf_counter()
                 guard(lambda ran=ran: ran.append(True))
-                samples[key].append((time.perf_counter() - began) * 1e6)
+                samples.append((time.perf_counter() - began) * 1e6)
             assert len(ran) == 20, key
-    return {key: statistics.median(values) for key, values in samples.items()}
+            medians[key].append(statistics.median(samples))
+    return medians
 
 
 def round_trips(key, server, url):
@@ -163,15 +171,21 @@ def main():
         print("|---|---|--:|--:|--:|--:|--:|")
         for key in LOCKS:
             url = urls[key[0]]
-            row = [*key, f"{cost[key]:.0f}" if key in cost else "", round_trips(key, running[key[0]], url)]
+            row = [
+                *key,
+                f"{statistics.median(cost[key]):.0f}" if key in cost else "",
+                round_trips(key, running[key[0]], url),
+            ]
             if args.ticks:
                 cron = runs_by_tick(key, url, {"lock_at_least_for": PERIOD / 2}, SKEW, args.ticks)
                 interval = runs_by_tick(key, url, {"every": PERIOD}, PERIOD / REPLICAS, args.ticks)
                 row += [len(cron) - len(set(cron)), args.ticks - len(set(cron)), f"{len(interval) / args.ticks:.2f}"]
             print("|", " | ".join(map(str, row)), "|", flush=True)
-        for store, peer in [("redis", "redis-py"), ("postgresql", "dislock, lease")]:
-            print(f"\nschedlint / {peer}: {cost[store, 'schedlint'] / cost[store, peer]:.2f}", end="")
         print()
+        for store, peer in [("redis", "redis-py"), ("postgresql", "dislock, lease")]:
+            ratios = [mine / theirs for mine, theirs in zip(cost[store, "schedlint"], cost[store, peer], strict=True)]
+            low, median, high = statistics.quantiles(ratios)
+            print(f"schedlint / {peer}, round by round: median {median:.3f}, quartiles {low:.3f} to {high:.3f}")
 
 
 if __name__ == "__main__":

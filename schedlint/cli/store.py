@@ -46,8 +46,7 @@ def run(args: argparse.Namespace) -> int:
             except LockError as error:
                 findings = [Finding("error", "connection", str(error))]
     except (LockError, ValueError) as error:
-        message = scrubbed(error) if isinstance(error, LockError) else error
-        print(f"schedlint store: {_printable(str(message))}", file=sys.stderr)
+        print(f"schedlint store: {_printable(str(scrubbed(LockError(error))))}", file=sys.stderr)
         return 2
     if args.format == "json":
         print(json.dumps({"version": 1, "checks": [finding._asdict() for finding in findings]}, indent=2))

@@ -6,17 +6,14 @@ import threading
 from collections.abc import Callable
 from contextvars import ContextVar
 from types import TracebackType
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from . import testing
 from ._errors import LockError
 from ._keeper import Keeper
 from ._lease import Lease, held
-from ._process import PerProcess
+from ._process import in_background
 from ._terms import Terms
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 T = TypeVar("T")
 
@@ -26,7 +23,7 @@ class ManualTrigger:
 
     def __init__(self, keeper: Keeper) -> None:
         self.keeper = keeper
-        self.outer_leases = held.get()
+        self.outer = held.get()
         self.open = True
 
 
@@ -77,14 +74,12 @@ class Block:
         """The lease to run under if the store need not be asked: our own outer one, or the test switch's."""
         if not self._in_use.acquire(blocking=False):
             raise RuntimeError("this block is in use: call locks.lock(...) for each `with`")
-        self._outer = held.get()
+        outer = held.get()
         # Only the very thread and task re-enter. One that merely inherited the context runs beside the holder.
         self._entrant = (self._keeper, os.getpid(), threading.get_ident(), _current_task())
         trigger = manual_trigger.get()
-        self.manual = bool(
-            trigger and trigger.open and trigger.keeper is self._keeper and trigger.outer_leases is self._outer
-        )
-        for entrant, lease in self._outer:
+        self.manual = bool(trigger and trigger.open and trigger.keeper is self._keeper and trigger.outer == outer)
+        for entrant, lease in outer:
             if entrant == self._entrant and lease.name == self._name and not lease._ended:
                 return lease
         return testing._stand_in(self._job, self._name, self._terms)
@@ -106,11 +101,13 @@ class Block:
             raise
 
     def _enter(self, lease: Lease) -> Lease:
-        held.set((*self._outer, (self._entrant, lease)))
+        self._entry = (self._entrant, lease)
+        held.set((*held.get(), self._entry))
         return lease
 
     def _leave(self) -> Lease | None:
-        held.set(self._outer)
+        # Not a reset: generators end their blocks out of order, and sometimes in another context.
+        held.set(tuple(entry for entry in held.get() if entry is not self._entry))
         lease, self._taken = self._taken, None
         self._in_use.release()
         return lease
@@ -124,21 +121,12 @@ def _current_task() -> object:
         return None
 
 
-def _new_executor() -> "Executor":
-    from concurrent.futures import ThreadPoolExecutor
-
-    return ThreadPoolExecutor(8, "schedlint-async")
-
-
-# Not the loop's own executor: when the application fills that, an acquire would come late and repeat a tick.
-_executor = PerProcess(_new_executor)
-
-
 async def _in_thread(call: Callable[[], T]) -> T:
     """Run `call` off the event loop. A cancellation is raised only once it has ended."""
     import asyncio
 
-    future: asyncio.Future[T] = asyncio.get_running_loop().run_in_executor(_executor.get(), call)
+    # Not in the loop's executor: when the application fills that, an acquire would come late and repeat a tick.
+    future = asyncio.wrap_future(in_background(call))
     cancelled = None
     while not future.done():
         try:

@@ -26,11 +26,11 @@ class Event(NamedTuple):
 Listener = Callable[[Event], object]
 
 _LOG: dict[EventKind, tuple[int, str]] = {
-    "acquired": (logging.DEBUG, "acquired"),
-    "skipped": (logging.DEBUG, "is taken, so this run is skipped"),
-    "finished": (logging.INFO, "finished after {0.duration:.3f} s"),
-    "failed": (logging.WARNING, "failed after {0.duration:.3f} s with {0.error.__class__.__name__}"),
-    "lease-lost": (logging.ERROR, "was lost while its job ran, so another run may overlap this one"),
+    "acquired": (logging.DEBUG, "lock {0.name!r} acquired"),
+    "skipped": (logging.DEBUG, "lock {0.name!r} is taken, so this run is skipped"),
+    "finished": (logging.INFO, "job {0.name!r} finished after {0.duration:.3f} s"),
+    "failed": (logging.WARNING, "job {0.name!r} failed after {0.duration:.3f} s with {0.error.__class__.__name__}"),
+    "lease-lost": (logging.ERROR, "lock {0.name!r} was lost while its job ran, so another run may overlap this one"),
     "store-error": (logging.ERROR, "{0.error}"),
 }
 
@@ -54,7 +54,7 @@ class Events:
         if not (self.listeners or logger.isEnabledFor(level)):
             return
         event = Event(kind, job, name, token, duration, error)
-        logger.log(level, "lock %r %s", name, text.format(event), extra={"lock_event": kind, "lock_name": name})
+        logger.log(level, text.format(event), extra={"lock_event": kind, "lock_name": name})
         for listener in self.listeners:
             try:
                 listener(event)

@@ -47,7 +47,7 @@ class Keeper:
         try:
             lease = self._take(self.store(), job, name, terms, manual)
         except Exception as error:
-            failure = _explained("was not taken, so its job does not run", error)
+            failure = _explained(name, "was not taken, so its job does not run", error)
         else:
             if lease is None:
                 self._events.emit("skipped", job, name)
@@ -107,7 +107,7 @@ class Keeper:
             released, _, retried = self._retried(lambda: lease._store.release(request, lease.token))
             # A retry cannot tell a lost lease from its own first attempt having worked.
             lost = lost or not (released or retried)
-        except LockError as error:
+        except Exception as error:
             self._report(lease, "was not released, and stays taken until its lease ends", error)
         if lost:
             self._lose(lease)
@@ -123,7 +123,7 @@ class Keeper:
             return lease._deadline
         try:
             renewed, sent, _ = self._retried(lambda: lease._store.renew(lease._request), _RETRY_PAUSES[:1])
-        except LockError as error:
+        except Exception as error:
             self._report(lease, "was not renewed", error)
             return min(monotonic() + min(terms.lease / SECOND / 10, 10), lease._deadline)
         if renewed and not lease.lost:
@@ -144,7 +144,9 @@ class Keeper:
             self._events.emit("lease-lost", lease._job, lease.name, lease.token)
 
     def _report(self, lease: Lease, outcome: str, error: Exception) -> None:
-        self._events.emit("store-error", lease._job, lease.name, lease.token, error=_explained(outcome, error))
+        self._events.emit(
+            "store-error", lease._job, lease.name, lease.token, error=_explained(lease.name, outcome, error)
+        )
 
     def _retried(self, call: Callable[[], T], pauses: tuple[float, ...] = _RETRY_PAUSES) -> tuple[T, float, bool]:
         """The answer, when the attempt that got it began, and whether an earlier attempt failed."""
@@ -160,6 +162,6 @@ class Keeper:
             attempt, sent = attempt + 1, monotonic()
 
 
-def _explained(outcome: str, error: Exception) -> LockError:
+def _explained(name: str, outcome: str, error: Exception) -> LockError:
     cause = scrubbed(error)
-    return type(cause)(f"{outcome}: {cause}")
+    return type(cause)(f"lock {name!r} {outcome}: {cause}")

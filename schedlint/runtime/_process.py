@@ -1,8 +1,12 @@
-"""State that must not cross a fork: connections, threads and the mutexes around them."""
+"""Threads, and state that must not cross a fork: connections, threads and the mutexes around them."""
 
 import os
+import threading
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 T = TypeVar("T")
 
@@ -23,3 +27,19 @@ class PerProcess(Generic[T]):
             _inherited.extend(self._values.pop(other, None) for other in list(self._values) if other != pid)
             self._values.setdefault(pid, self._make())
         return self._values[pid]
+
+
+def in_background(call: Callable[[], T]) -> "Future[T]":
+    """Run `call` in a thread of its own. Executors refuse work once the main thread has ended, and jobs outlive it."""
+    from concurrent.futures import Future
+
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(call())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="schedlint-call", daemon=True).start()
+    return future

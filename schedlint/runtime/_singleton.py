@@ -27,9 +27,7 @@ class Singleton:
         self._key = key
 
     @overload
-    def __call__(
-        self, function: Callable[P, Coroutine[Any, Any, R]]
-    ) -> Callable[P, Coroutine[Any, Any, R | None]]: ...
+    def __call__(self, function: Callable[P, Coroutine[Any, Any, R]]) -> Callable[P, Coroutine[Any, Any, R | None]]: ...
 
     @overload
     def __call__(self, function: Callable[P, R]) -> Callable[P, R | None]: ...

@@ -26,7 +26,8 @@ def hear():
 
 def warm_up():
     with locks.lock(f"warm-up-{os.getpid()}"):
-        events.clear()
+        pass
+    events[:] = [kind for kind in events if kind not in ("acquired", "finished")]
 
 
 def ticks(times):
@@ -52,6 +53,7 @@ def first_use():
 
 def hold(lease_seconds):
     """Holds the lock until told to go on, then tries to write under it."""
+    warm_up()
     say("ready")
     with locks.lock("job", lock_at_most_for=float(lease_seconds)) as lease:
         say(lease.token)
@@ -104,6 +106,7 @@ def fork():
     with locks.lock("job", lock_at_most_for="5m"):
         child = os.fork()
         if not child:
+            warm_up()
             with locks.lock("child", lock_at_most_for=1) as lease:
                 time.sleep(1.2)
                 say({"re-entered": other(), "renewed": not lease.lost, "errors": events.count("store-error")})

@@ -160,7 +160,8 @@ def test_renewal_outlives_an_error(new_database, new_locks, events):
 
 def test_a_deleted_row_is_noticed_by_its_holder(database, new_locks, events):
     locks = new_locks(database.url)
-    with locks.lock("job", lock_at_most_for=0.9) as lease:
+    assert can_take(locks, "connects")
+    with locks.lock("job", lock_at_most_for=1.5) as lease:
         database.delete("job")
         wait_until(lambda: "lease-lost" in kinds(events))
         assert lease.lost

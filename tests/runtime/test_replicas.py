@@ -56,7 +56,6 @@ def test_out_of_phase_intervals_run_once_a_period(database, replicas):
 
 def test_a_killed_holder_is_replaced_after_its_lease(database, new_locks, replicas):
     locks = new_locks(database.url)
-    began = time.monotonic()
     [holder] = replicas(1, database.url, "hold", 1)
     token = holder.hear()
     holder.process.kill()
@@ -64,8 +63,8 @@ def test_a_killed_holder_is_replaced_after_its_lease(database, new_locks, replic
     asked, state = time.monotonic(), store_of(locks).state("job")
     assert not (state and state.finished)
     successor = wait_until(locks.singleton("job")(lambda: store_of(locks).state("job").token))
-    assert time.monotonic() >= max(began + 1, asked + (state.remaining if state else 0) / 1e6 - 0.002)
-    assert successor > token
+    assert time.monotonic() >= asked + (state.remaining if state else 0) / 1e6 - 0.002
+    assert successor - token >= 999_000, "tokens are the store's clock, so the whole lease had passed"
 
 
 def test_a_paused_holder_learns_that_it_lost(database, new_locks, replicas):

@@ -73,6 +73,14 @@ def test_a_block_can_be_used_again_but_not_twice_at_once(locks):
         assert not can_take(locks, "job")
 
 
+def test_blocks_may_end_out_of_order(locks):
+    first, second = locks.lock("first"), locks.lock("second")
+    first.__enter__()
+    with second as lease:
+        first.__exit__(None, None, None)
+        assert current_lease() is lease
+
+
 def test_re_entry(locks, events):
     inner = locks.singleton("job")(current_lease)
     with locks.lock("job") as outer:
@@ -165,6 +173,7 @@ def test_renewal_goes_on_while_a_job_blocks_its_loop(locks, events):
 
 @pytest.mark.parametrize("renew_for", [0, 0.5])
 def test_a_hung_job_loses_its_lock(locks, events, renew_for):
+    assert can_take(locks, "connects")
     began = time.monotonic()
     with locks.lock("job", lock_at_most_for=0.5, renew_for=renew_for) as lease:
         wait_until(lambda: can_take(locks, "job"))

@@ -99,6 +99,13 @@ def test_bad_configuration_is_logged_and_raised(source, message, new_locks, even
     assert kinds(events) == ["store-error"]
 
 
+@pytest.mark.parametrize("route", ["postgresql psycopg", "postgresql psycopg2", "mariadb pymysql", "redis"])
+def test_an_unknown_option_is_bad_configuration(route, new_database, new_locks):
+    kind, _, driver = route.partition(" ")
+    with pytest.raises(ConfigurationError, match="sslmoed"):
+        new_locks(f"{new_database(kind).via(driver)}?sslmoed=require").singleton("job")(print)()
+
+
 def test_the_environment_is_read_on_first_use(monkeypatch, tmp_path):
     job = Locks.from_env("LOCK_URL").singleton("job")(lambda: "ran")
     monkeypatch.setenv("LOCK_URL", "")

@@ -54,6 +54,19 @@ def test_a_copy_runs_under_another_name_on_the_oldest_python_here(tmp_path):
     assert python(code, "-S", "-W", "error", program=oldest, cwd=tmp_path) == ["Ran", "None"]
 
 
+def test_jobs_go_on_after_the_main_thread_has_ended(tmp_path):
+    code = """
+        import asyncio, threading
+        from schedlint.runtime import Locks
+        job = Locks("sqlite:///locks.db").singleton("job")(asyncio.sleep)
+        def scheduler():
+            threading.main_thread().join()
+            print(asyncio.run(job(0, "ran")))
+        threading.Thread(target=scheduler).start()
+    """
+    assert python(code, cwd=tmp_path) == ["ran"]
+
+
 def test_types_survive_the_decorator(tmp_path):
     (tmp_path / "usage.py").write_text(
         textwrap.dedent("""

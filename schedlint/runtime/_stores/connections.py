@@ -2,17 +2,18 @@
 
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future
+from concurrent.futures import wait
 from contextlib import nullcontext, suppress
 from typing import Any, Protocol
 
 from .._errors import ConfigurationError, StoreError, scrubbed
-from .._process import PerProcess
+from .._process import PerProcess, in_background
 from . import library_of
 from .statements import Parameters, Result, on_cursor
 from .watchdog import Watch
 
 _POOL_SIZE = 4
+_BAD_ARGUMENTS = ("TypeError", "ProgrammingError", "ClientConfigurationError")
 
 
 class Connection(Protocol):
@@ -106,24 +107,22 @@ class Pool:
 
     def _open(self) -> Connection:
         """Connect in a thread: name look-ups and engines may have no time limit, and Django refuses an event loop's."""
-        opened: Future[Connection] = Future()
-
-        def connect() -> None:
-            try:
-                connection = self._connect()
-                if self._on_connect:
-                    connection.execute(self._on_connect, {})
-                opened.set_result(connection)
-            except Exception as error:
-                opened.set_exception(error)
-
-        thread = threading.Thread(target=connect, name="schedlint-connect", daemon=True)
-        thread.start()
-        thread.join(self._timeout)
-        if not opened.done():
+        opened = in_background(self._connect_now)
+        if not wait([opened], self._timeout).done:
             opened.add_done_callback(lambda late: None if late.exception() else _close(late.result()))
             raise StoreError(f"no connection to the store within {self._timeout:g} s")
         return opened.result()
+
+    def _connect_now(self) -> Connection:
+        try:
+            connection = self._connect()
+        except Exception as error:
+            if type(error).__name__ in _BAD_ARGUMENTS:
+                raise ConfigurationError(f"the driver refuses the store's options: {error}") from None
+            raise
+        if self._on_connect:
+            connection.execute(self._on_connect, {})
+        return connection
 
 
 def _pop(idle: list[Connection]) -> Connection | None:

@@ -45,6 +45,8 @@ class Dialect(ABC):
     greatest, least, divide = "GREATEST", "LEAST", "/"
     name_type, time_type, table_options = "VARCHAR(64)", "TIMESTAMP", ""
     on_connect = ""
+    unflushed = ""
+    """Added to a statement whose loss in a crash is harmless, so that it need not wait for the disk."""
     conflicts: frozenset[str] = frozenset()
     """Error codes that mean: run the statement again."""
     duplicates: frozenset[str] = frozenset()
@@ -116,6 +118,7 @@ class Dialect(ABC):
 
 class PostgreSql(Dialect):
     now = "CAST(date_part('epoch', statement_timestamp()) * 1000000 AS BIGINT)"
+    unflushed = ", set_config('synchronous_commit', 'off', true)"
     conflicts = frozenset({"40001", "40P01"})
     refusals = frozenset({"42501", "3F000"})
 

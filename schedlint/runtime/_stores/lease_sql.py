@@ -44,6 +44,7 @@ def lease_sql(dialect: Dialect, table: Table, terms: Terms) -> LeaseSql:
     renewed = f"{greatest}({old_end}, {up(lease_end)})"
     held = hold_end(old_token)
     released = f"CASE WHEN {held} > {now} THEN {up(held)} ELSE {down(now)} END" if terms.hold else down(now)
+    release = dialect.update(f"lock_until = {until(released)}{dialect.same_token(table)}, locked_by = :done", ours)
     # MySQL lets an assignment see those before it, so each column is set after its last use.
     return LeaseSql(
         take=dialect.update(
@@ -52,7 +53,7 @@ def lease_sql(dialect: Dialect, table: Table, terms: Terms) -> LeaseSql:
         ),
         insert=dialect.insert(f":name, {acquired_until(up(now))}, {dialect.new_token(up(now), table)}, :owner"),
         renew=dialect.update(f"lock_until = {until(renewed)}{dialect.same_token(table)}", ours),
-        release=dialect.update(f"lock_until = {until(released)}{dialect.same_token(table)}, locked_by = :done", ours),
+        release=release + dialect.unflushed,  # A lost release only leaves the lease to run out.
     )
 
 

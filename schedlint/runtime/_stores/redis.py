@@ -78,15 +78,18 @@ class RedisStore(Store):
         }
         address = (f"[{host}]" if ":" in host else host) + (port and f":{port}")
         scheme = "unix" if url.driver == "socket" else url.scheme
+        redis = load("redis", "redis")
         try:
-            client = load("redis", "redis").Redis.from_url(
+            client = redis.Redis.from_url(
                 f"{scheme}://{address}/{quote(url.database)}?{urlencode(options)}",
                 username=url.user or None,
                 password=url.password or None,
                 socket_timeout=settings.timeout,
                 socket_connect_timeout=settings.timeout,
             )
-        except ValueError as error:
+            pool = client.connection_pool
+            pool.connection_class(**pool.connection_kwargs)  # Rejects unknown options, and does not connect.
+        except Exception as error:
             raise ConfigurationError(f"the Redis URL is not valid: {error}") from None
         return cls(client, settings, url.secrets, ours=True)
 
