@@ -54,6 +54,16 @@
     - subprocess.Popen.poll
     - ~*{process,proc}.poll
     - ~*{thread,process,proc,worker}.is_alive
+- effect: own-state
+  label: controls this process's scheduler
+  calls:
+    - ~*scheduler.{pause,resume,wakeup,start,shutdown,get_jobs}
+- effect: own-files
+  label: goes through local files
+  calls:
+    - "{pathlib,anyio}.*.{glob,rglob,iterdir}"
+    - os.{listdir,scandir,walk}
+    - glob.{glob,iglob}
 - effect: own-name
   label: uses the name of its own host or process
   calls:

@@ -15,7 +15,21 @@
   label: moves money
   calls:
     - ~*{payment,billing,stripe,gateway,psp,paypal,bank}*.{charge,charge_*,refund,refund_*,payout,create_charge,create_payment,create_payout,create_refund}
+- effect: payment
+  label: moves money
+  address: '/(charges?|payment_intents|payouts?|refunds?)( |$)'
+  calls: &posts
+    - "{requests,httpx,aiohttp,niquests,curl_cffi}.*.post"
+    - ~*{client,session,http}.post
 
+- effect: notify
+  label: posts a chat message
+  address: 'hooks\.slack|chat\.postMessage|/sendMessage|discord(app)?\.com/api/webhooks|(slack|discord|teams|feishu|dingtalk)_?webhook|ntfy\.sh'
+  calls: *posts
+- effect: notify
+  label: sends mail
+  address: 'api\.(eu\.)?mailgun|/mail/send|api\.resend\.com|postmarkapp\.com/email|/smtp/email'
+  calls: *posts
 - effect: notify
   label: sends mail
   calls:
@@ -67,7 +81,8 @@
     - "{boto3,aioboto3,aiobotocore}.*.{send_message,send_message_batch,publish,put_events,put_record,put_records,invoke,start_execution}"
     - azure.servicebus.*.send_messages
     - oslo_messaging.*.cast
-    - ~*{producer,publisher,broker,exchange}.{send,produce,publish}
+    - ~*{producer,publisher,broker,exchange}.{send,produce}
+    - ~*.publish
 
 - effect: storage-write
   label: writes to object storage
@@ -99,7 +114,7 @@
     - urllib.request.urlopen
     - feedparser.parse
     - "{boto3,aioboto3,aiobotocore,minio,kubernetes,stripe}.*.{get_*,list*,describe_*,download_*,read_*,retrieve,scan,query}"
-    - ~*{client,http,api,requests}.get
+    - ~*{client,http,api,requests,session}.get
 - effect: request
   label: calls another service
   calls:

@@ -90,7 +90,7 @@
 - effect: shared-read
   label: reads shared rows
   calls:
-    - "*.{objects,query}.*.{filter,filter_by,exclude,get,aget,all,first,count,exists,aggregate,annotate}"
+    - "*.{objects,query}.*.{only,defer,batch_size,limit,distinct,values,values_list,order_by,iterator,filter,filter_by,exclude,get,aget,all,first,count,exists,aggregate,annotate}"
     - "*.{objects,find_one,find_many,find_first,find_unique,count_documents}"
     - "{pymongo,motor,beanie,tortoise,elasticsearch,supabase}.*.{find,aggregate,filter,search,select,get}"
     - "{redis,valkey,aioredis}.*.{get,mget,hget,hgetall,smembers,lrange,zrange*,keys,scan*,exists}"

@@ -41,7 +41,7 @@ class JobBuilder:
             language=language,
             scheduler=registration.scheduler,
             schedule=registration.schedule,
-            verdict=_declared_kind(declarations) or judge(behaviour, registration.scheduler, guards, only_elects),
+            verdict=_declared_kind(declarations) or judge(registration, behaviour, guards, only_elects),
             definition=registration.target.scope.span if registration.target else None,
             arguments=registration.arguments,
             per_item=registration.per_item,

@@ -3,82 +3,117 @@
 What counts is where its input comes from, and what stands nearest to the job's own body.
 """
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 
 from schedlint.analysis.effects import Behaviour
-from schedlint.analysis.effects.observation import OPAQUE, OWN_NAME, OWN_STATE, SHARED_EFFECTS, SHARED_READ, Observation
-from schedlint.model import Confidence, Guard, Scheduler, Verdict
+from schedlint.analysis.effects.observation import (
+    OPAQUE,
+    OWN_FILES,
+    OWN_INPUTS,
+    OWN_NAME,
+    OWN_STATE,
+    SHARED_EFFECTS,
+    SHARED_READ,
+    Observation,
+)
+from schedlint.analysis.registration import Registration
+from schedlint.model import Confidence, Guard, Kind, Verdict
+from schedlint.model.effect import LOCAL_EFFECTS
 
 _NEAR = 2  # calls below the job's body
+_FAR = 99
+
+# Names only break ties.
+_CHANGES = re.compile(
+    r"(.*[._])?(create|insert|add|update|upsert|delete|remove|purge|prune|expire|archive|cancel|mark|submit|send|post"
+    r"|publish|notify|upload|charge|refund|destroy|terminate|save|bulk)([_A-Z]\w*)?"
+)
+_WARMS = re.compile(r"cache|preload|warm|reload", re.IGNORECASE)
+_REPORTS_ITSELF = re.compile(r"heart_?beat|(^|_)beat$|keep_?alive|liveness", re.IGNORECASE)
 
 
-def judge(behaviour: Behaviour, scheduler: Scheduler, guards: Sequence[Guard], only_elects: bool) -> Verdict:
-    verdict = _by_evidence(behaviour)
+def judge(registration: Registration, behaviour: Behaviour, guards: Sequence[Guard], only_elects: bool) -> Verdict:
+    scheduler = registration.scheduler
+    shared = next((guard for guard in guards if guard.kind in ("lock", "leader", "claim", "gate")), None)
+    # In a claim, a host's name is the owner's stamp.
+    seen = [each for each in behaviour.seen if each.role != OWN_NAME or shared is None or shared.kind != "claim"]
+    verdict = _by_evidence(seen, behaviour.resolved, registration.name or "")
     if scheduler.queued or scheduler.coordination != "process":
         if verdict.kind == "singleton":
             return verdict._replace(confidence="high")
         return Verdict("singleton", "high", f"{scheduler.title} is made to run each tick once")
     if only_elects:
         return Verdict("per-node", "medium", "it only takes or renews a lease, which every process must try")
-    shared = next((guard for guard in guards if guard.kind in ("lock", "leader", "claim", "gate")), None)
-    if shared is None or verdict.kind == "singleton" or _plainly_per_node(verdict, behaviour, shared):
+    if shared is None or (verdict.kind == "singleton" and verdict.confidence != "low"):
         return verdict
-    if verdict.kind == "per-node" and all(effect.kind == "metrics" for effect in behaviour.effects):
+    only_metrics = bool(behaviour.effects) and all(effect.kind == "metrics" for effect in behaviour.effects)
+    if verdict.kind == "per-node" and only_metrics:
         return Verdict("unclear", "low", "it only sets metrics, which one process or all may publish", verdict.evidence)
+    own_input = any(each.role == OWN_STATE and each.certain and each.step.depth <= 1 for each in seen)
+    plainly = shared.kind != "claim" and (verdict.confidence == "high" or own_input)
+    # A lock that waits lets every process have its turn.
+    if verdict.kind == "per-node" and (plainly or shared.blocks):
+        return verdict
     return Verdict("singleton", "medium", f"it {shared.label}, so its author meant one run", (shared.evidence,))
 
 
-def _plainly_per_node(verdict: Verdict, behaviour: Behaviour, guard: Guard) -> bool:
-    if verdict.kind != "per-node":
-        return False
-    only_metrics = behaviour.effects and all(effect.kind == "metrics" for effect in behaviour.effects)
-    # A lock that waits lets every process have its turn.
-    return guard.blocks is not None or (verdict.confidence == "high" and not only_metrics and guard.kind != "claim")
-
-
-def _by_evidence(behaviour: Behaviour) -> Verdict:
-    seen = behaviour.seen
+def _by_evidence(seen: list[Observation], resolved: bool, name: str) -> Verdict:
     shared = _nearest(seen, SHARED_EFFECTS)
-    own = _nearest(seen, {OWN_STATE, OWN_NAME})
-    local = _nearest(seen, {"memory", "local-file", "metrics"})
-    read = _nearest(seen, {SHARED_READ})
-    hidden = _nearest(seen, {OPAQUE})
-
     if shared is None:
-        nearest = _nearest(seen, {OWN_STATE, OWN_NAME, "memory", "local-file", "metrics"})
-        if nearest is None:
-            return Verdict("unclear", "low", _nothing_seen(behaviour, hidden))
-        if nearest.step.depth > _NEAR + 1 and hidden is not None:
-            return Verdict("unclear", "low", _nothing_seen(behaviour, hidden))
-        confidence: Confidence = "high" if behaviour.resolved else "medium"
-        return _verdict("per-node", confidence, f"it {nearest.label}, and changes nothing shared", nearest)
-
-    if own is not None and own.step.depth <= shared.step.depth:
+        return _without_shared_effect(seen, resolved, name)
+    depth = shared.step.depth
+    read = _nearest(seen, {SHARED_READ})
+    # Files that it goes through after its work are that work's leftovers.
+    own = _nearest((each for each in seen if each.role != OWN_FILES or each.step.order < shared.step.order), OWN_INPUTS)
+    # Far below a query, a buffer or host name belongs to some helper and is not the job's input.
+    if own is not None and own.step.depth <= min(depth, _depth(read) + (1 if own.certain else 0)):
         return _verdict("per-node", "medium", f"it {own.label}, so each process has its own work", own, shared)
-    if local is not None and local.role == "memory" and local.step.depth < min(shared.step.depth, _NEAR + 1):
-        if shared.step.depth > local.step.depth + 1:
-            return _verdict("per-node", "medium", f"it {local.label}", local)
-        return _mixed(local, shared)
-    if local is not None and local.role == "memory" and local.step.depth == shared.step.depth == 0:
-        return _mixed(local, shared)
+    if _REPORTS_ITSELF.search(name) and (read is None or shared.repeatable):
+        return _verdict("per-node", "low", f"it {shared.label}, and its name says that it reports on itself", shared)
 
-    doubts = [each for each in (own, local) if each is not None and each.step.depth <= shared.step.depth + 1]
-    # A bare POST may be this process's own report.
+    if own is not None and own.certain and own.role == OWN_STATE and own.step.depth == depth + 1 <= _NEAR:
+        return _mixed(own, shared)
+    if read is None and depth > _NEAR + 1:
+        return Verdict("unclear", "low", f"it {shared.label}, but only far below its own body", (shared.evidence,))
+
+    loaded = _nearest((each for each in seen if each.loaded), {"memory"})
+    if loaded is not None and loaded.step.depth <= _NEAR:
+        if loaded.step.depth + 1 < depth:
+            return _verdict("per-node", "medium", f"it {loaded.label}", loaded)
+        if loaded.step.depth < depth or depth == 0 == loaded.step.depth:
+            return _mixed(loaded, shared)
+
+    local = _nearest(seen, LOCAL_EFFECTS)
+    in_doubt = _depth(own) <= depth + 1 or _depth(loaded) <= depth + 1 or _depth(local) <= depth
+    # With nothing read from a shared place, what it sends or stores may be this process's own report.
     may_be_own_report = read is None and shared.role in ("http-write", "enqueue", "storage-write")
-    sure = shared.certain and not doubts and not may_be_own_report
+    sure = shared.certain and not in_doubt and not may_be_own_report
     reason = f"it {read.label} and {shared.label}" if read and read.step is not shared.step else f"it {shared.label}"
     return _verdict("singleton", "high" if sure else "medium", reason, shared)
 
 
-def _nearest(seen: list[Observation], roles: Collection[str]) -> Observation | None:
-    matching = (each for each in seen if each.role in roles)
-    return min(matching, key=lambda each: (each.step.depth, not each.certain), default=None)
-
-
-def _nothing_seen(behaviour: Behaviour, hidden: Observation | None) -> str:
+def _without_shared_effect(seen: list[Observation], resolved: bool, name: str) -> Verdict:
+    local = _nearest(seen, OWN_INPUTS | LOCAL_EFFECTS)
+    hidden = _nearest(seen, {OPAQUE})
+    read = _nearest(seen, {SHARED_READ})
+    changes = _nearest((each for each in seen if _CHANGES.fullmatch(each.step.written)), {OPAQUE})
+    if changes is not None and changes.step.depth <= min(_NEAR, _depth(local) - 1):
+        changes = changes._replace(label=f"calls `{changes.step.written}`, which by its name changes something shared")
+        if read is not None:
+            return _verdict("singleton", "medium", f"it {read.label} and {changes.label}", changes)
+    if local is not None and (hidden is None or local.step.depth <= _NEAR + 1):
+        confidence: Confidence = "high" if resolved else "medium"
+        return _verdict("per-node", confidence, f"it {local.label}, and changes nothing shared", local)
+    if changes is None and _WARMS.search(name):
+        return Verdict("per-node", "low", "it changes nothing shared that can be seen, and is named for a cache")
+    if resolved and read is None:
+        return Verdict("per-node", "medium", "it touches nothing outside its own process")
     if hidden is not None:
-        return f"what `{hidden.step.written}` does cannot be seen"
-    return "it changes nothing that can be seen" if behaviour.resolved else "its body cannot be followed"
+        return Verdict("unclear", "low", f"what `{(changes or hidden).step.written}` does cannot be seen")
+    return Verdict(
+        "unclear", "low", "it changes nothing that can be seen" if resolved else "its body cannot be followed"
+    )
 
 
 def _mixed(local: Observation, shared: Observation) -> Verdict:
@@ -86,5 +121,14 @@ def _mixed(local: Observation, shared: Observation) -> Verdict:
     return Verdict("unclear", "low", reason, (local.evidence, shared.evidence), mixed=True)
 
 
-def _verdict(kind: str, confidence: Confidence, reason: str, *evidence: Observation) -> Verdict:
-    return Verdict(kind, confidence, reason, tuple(each.evidence for each in evidence))  # type: ignore[arg-type]
+def _nearest(seen: Iterable[Observation], roles: Collection[str]) -> Observation | None:
+    matching = (each for each in seen if each.role in roles)
+    return min(matching, key=lambda each: (each.step.depth, not each.certain), default=None)
+
+
+def _depth(observation: Observation | None) -> int:
+    return observation.step.depth if observation else _FAR
+
+
+def _verdict(kind: Kind, confidence: Confidence, reason: str, *evidence: Observation) -> Verdict:
+    return Verdict(kind, confidence, reason, tuple(each.evidence for each in evidence))

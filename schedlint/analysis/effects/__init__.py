@@ -1,23 +1,30 @@
 """What a job's body does, and where its input comes from."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple, cast
 
 from schedlint.analysis import knowledge
 from schedlint.analysis.effects.batches import unbounded_read
 from schedlint.analysis.effects.calls import ENTRY_KEYS, CallRules, is_harmless
+from schedlint.analysis.effects.identity import own_name
 from schedlint.analysis.effects.keys import key_of
-from schedlint.analysis.effects.observation import EFFECTS, OPAQUE, Observation
+from schedlint.analysis.effects.observation import EFFECTS, OPAQUE, OWN_STATE, SHARED_EFFECTS, SHARED_READ, Observation
+from schedlint.analysis.effects.payload import own_payload
+from schedlint.analysis.effects.settling import settled
 from schedlint.analysis.effects.state import ProcessState
 from schedlint.analysis.schema import Schema
 from schedlint.analysis.trace import Step, Trace, is_abstract
 from schedlint.model import Effect, EffectKind, Evidence
-from schedlint.source.facts import Call, Write
+from schedlint.source.facts import Call, Site, Write, written
 from schedlint.source.index import Index
 from schedlint.source.values import Func
 
 # An effect this many calls down is as likely to be on a branch that the job never takes.
 _CERTAIN_DEPTH = 4
+_PAYLOAD_DEPTH = 2
+# Catching these is a way to branch: on a wait that timed out, or a row that is not there.
+_EXPECTED = re.compile(r"Timeout|Empty|DoesNotExist|NotFound|NoResult|KeyError")
 
 
 class Behaviour(NamedTuple):
@@ -28,7 +35,7 @@ class Behaviour(NamedTuple):
 
     @property
     def work(self) -> list[Step]:
-        return [each.step for each in self.seen if each.role in EFFECTS or each.role == "own-state"]
+        return [each.step for each in self.seen if each.role in EFFECTS or each.role == OWN_STATE]
 
 
 class Effects:
@@ -40,7 +47,7 @@ class Effects:
             self._rules_for("python")  # so that a mistake in them shows even in a project with no job
 
     def of(self, trace: Trace, family: str, machinery: Collection[Step] = ()) -> Behaviour:
-        seen = _settled(list(self._observe(trace, self._rules_for(family), machinery)))
+        seen = settled(list(self._observe(trace, self._rules_for(family), machinery)))
         resolved = trace.complete and all(each.role != OPAQUE for each in seen)
         effects = {each.step.span: self._effect(each, seen) for each in seen if each.role in EFFECTS}
         return Behaviour(seen, tuple(effects.values()), resolved, unbounded_read(seen))
@@ -52,16 +59,17 @@ class Effects:
 
     def _observe(self, trace: Trace, rules: CallRules, machinery: Collection[Step]) -> Iterator[Observation]:
         state = ProcessState(trace)
+        reads: set[Site] = set()
         for step in trace.steps:
             site = step.site
             # What happens only on failure is error reporting, not the job's work.
             if step in machinery or _handles_failure(step):
                 continue
+            if named := own_name(step, state):
+                yield named
             if isinstance(site, Write):
                 found = state.observe_write(step, site)
             elif isinstance(site, Call):
-                if own_name := state.own_name(step, site):
-                    yield own_name
                 found = rules.observe(step) or state.observe_call(step, site)
                 hollow = isinstance(step.callee, Func) and not step.inner and is_abstract(step.callee.scope)
                 if found is None and (hollow or not is_harmless(step)):
@@ -70,6 +78,14 @@ class Effects:
                 continue
             if found is not None and found.role:
                 yield found
+                if found.role == SHARED_READ:
+                    reads.update(each.site for each in step.stack())
+                if (
+                    found.role in SHARED_EFFECTS
+                    and step.depth <= _PAYLOAD_DEPTH
+                    and (own := own_payload(found, state, reads))
+                ):
+                    yield own
 
     def _effect(self, seen: Observation, others: list[Observation]) -> Effect:
         step = seen.step
@@ -88,34 +104,5 @@ class Effects:
 
 
 def _handles_failure(step: Step) -> bool:
-    return any(region.kind == "except" and not _is_timeout(region.expr) for region, _ in step.regions())
-
-
-def _is_timeout(caught: object) -> bool:
-    """Waiting on an event until it times out is how many loops sleep, so the work is in the handler."""
-    return getattr(caught, "name", "") in ("TimeoutError", "Empty")
-
-
-def _settled(seen: list[Observation]) -> list[Observation]:
-    """Decide what only the rest of the job can: whether `row.total += 1` is saved, and what a bare commit writes."""
-    writes = [each for each in seen if each.role == "db-write"]
-    commits = [each for each in seen if each.role == "commit"]
-    saving = {each.step.frame for each in (*writes, *commits)}
-    writing = {step.frame for each in writes for step in each.step.stack()}
-    settled = []
-    for each in seen:
-        if each.role == "row-increment":
-            stored = any(step.frame in saving for step in each.step.stack())
-        elif each.role == "commit":
-            stored = each.step.frame not in writing and _changes_attributes(each.step)
-        else:
-            settled.append(each)
-            continue
-        if stored:
-            settled.append(each._replace(role="db-write"))
-    return settled
-
-
-def _changes_attributes(commit: Step) -> bool:
-    writes = commit.frame.scope.body.writes
-    return any(getattr(write.target, "base", None) is not None and write.line < commit.site.line for write in writes)
+    caught = (region.expr for region, _ in step.regions() if region.kind == "except")
+    return any(types is None or not _EXPECTED.search(written(types)) for types in caught)

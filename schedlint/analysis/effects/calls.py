@@ -4,16 +4,16 @@ import re
 import sys
 from collections.abc import Iterable
 
-from schedlint.analysis.effects.observation import EFFECTS, OPAQUE, OWN_NAME, OWN_STATE, SHARED_READ, Observation
+from schedlint.analysis.effects.observation import EFFECTS, OPAQUE, OWN_INPUTS, SHARED_READ, Observation
 from schedlint.analysis.knowledge import Entry, Patterns, listed
 from schedlint.analysis.sql import Statement, read_sql
 from schedlint.analysis.trace import Step
 from schedlint.model import UsageError
-from schedlint.source.facts import Call, Const, Op
+from schedlint.source.facts import Attr, Call, Const, Name, Op
 from schedlint.source.values import Cls, Obj, Outside, Ref, sketch
 
-ENTRY_KEYS = ("effect", "label", "calls", "repeatable", "grant", "whole-table", "without-arguments")
-_ROLES = EFFECTS | {SHARED_READ, OWN_STATE, OWN_NAME, OPAQUE, "sql", "request", "commit", "none"}
+ENTRY_KEYS = ("effect", "label", "calls", "repeatable", "grant", "whole-table", "without-arguments", "address")
+_ROLES = EFFECTS | OWN_INPUTS | {SHARED_READ, OPAQUE, "sql", "request", "commit", "none"}
 
 _CREDIT = re.compile(r"balance|points|credits?$|coins|wallet|bonus|reward|cashback|loyalty", re.IGNORECASE)
 _GRANTED = re.compile(r"(coupon|voucher|reward|bonus|credit|gift_?card)(s|_?entry|_?grant)?$", re.IGNORECASE)
@@ -26,7 +26,7 @@ _SQL_LABELS = {
 }
 # Methods of strings, numbers, dates, collections and query results: harmless on a receiver of any type.
 _DATA_METHOD = re.compile(
-    r"get|items|keys|values|append|extend|pop|add|copy|clear|sort|index|count|join|format|\w*split|\w*strip|lower|upper"
+    r"get|items|keys|values|append|extend|pop|add|copy|clear|sort|union|index|count|join|format|\w*split|\w*strip|lower|upper"
     r"|replace|encode|decode|\w+swith|\w*json|str[fp]time|isoformat|date|timestamp|total_seconds|astimezone|\w*dict"
     r"|model_dump|is_?\w+|has_?\w+|close|cursor|begin|rollback|fetch\w*|all|first|one\w*|scalars?|unique|in_|asc|desc"
     r"|filter\w*|where|order_by|limit|options|exists|raise_for_status|app_context|acquire|release|wait|stat|debug|info"
@@ -44,21 +44,25 @@ class CallRules:
                 )
             if not entry.get("calls") or not all(isinstance(call, str) for call in listed(entry["calls"])):
                 raise UsageError("each of the config's `effects` needs `calls`, a list of dotted names")
+            try:
+                re.compile(entry.get("address", ""))
+            except (re.error, TypeError) as error:
+                raise UsageError(f"an `address` in the config's `effects` is no regular expression: {error}") from None
         self.patterns = Patterns((entry["calls"], entry) for entry in entries)
 
     def observe(self, step: Step) -> Observation | None:
         """What a library call does, if any entry knows it. A call that is known to do nothing has no role."""
-        harmless = None
+        fallback = None
         # A built-in collection or string is never what its variable's name suggests.
         as_written = None if step.path.startswith("builtins.") else step.written
         resolved = list(self.patterns.matching(step.path))
         for entry in self.patterns.matching(step.path, as_written):
             certain = not step.guessed and any(entry is each for each in resolved)
-            if entry["effect"] == "none":
-                harmless = Observation("", step)
+            if entry["effect"] in ("none", OPAQUE):  # these cover whole libraries, so any other entry outranks them
+                fallback = fallback or Observation(OPAQUE if entry["effect"] == OPAQUE else "", step)
             elif (found := _by_entry(entry, step, certain)) is not None:
                 return found
-        return harmless
+        return fallback
 
 
 def is_harmless(step: Step) -> bool:
@@ -68,8 +72,12 @@ def is_harmless(step: Step) -> bool:
     if not isinstance(step.callee, Outside):
         return False
     library = step.path.partition(".")[0]
+    if step.path.startswith("builtins.str."):  # a setting's default may stand in for the object that it names
+        return hasattr(str, step.callee.name)
     standard = library in sys.stdlib_module_names and library != "importlib"
-    return standard or library in ("java", "kotlin") or _DATA_METHOD.fullmatch(step.callee.name) is not None
+    return (
+        standard or library in ("java", "kotlin") or _DATA_METHOD.fullmatch(step.written.rpartition(".")[2]) is not None
+    )
 
 
 def by_statement(step: Step, statement: Statement) -> Observation:
@@ -100,6 +108,8 @@ def _by_entry(entry: Entry, step: Step, certain: bool) -> Observation | None:
     role, label = entry["effect"], entry.get("label", "")
     if entry.get("without-arguments") and step.args.positional:
         return None
+    if "address" in entry and not re.search(entry["address"], _address(step), re.IGNORECASE):
+        return None
     if role == "sql":
         return _sql(step)
     if role == "request":
@@ -116,6 +126,13 @@ def _by_entry(entry: Entry, step: Step, certain: bool) -> Observation | None:
         whole_table=entry.get("whole-table", False),
     )
     return _refined_write(found) if role == "db-write" else found
+
+
+def _address(step: Step) -> str:
+    """A request's URL, and the names that it is written with."""
+    url = step.args.get(0, "url")
+    names = [part.name for part in url.expr.walk() if isinstance(part, (Name, Attr))] if url else []
+    return " ".join([sketch(url.value), *names]) if url else ""
 
 
 def _sql(step: Step) -> Observation | None:

@@ -9,7 +9,7 @@ from schedlint.analysis.flow import sources
 from schedlint.analysis.schema import Schema
 from schedlint.analysis.trace import Step
 from schedlint.model import Evidence, Key
-from schedlint.source.facts import Attr, Call, Const, Expr
+from schedlint.source.facts import Attr, Call, Const, Expr, written
 from schedlint.source.values import Outside, Ref, Table
 
 _KEY_NAME = re.compile(r"idempoten|dedup|^_job_id$|(paypal-request|client_?request_?token)", re.IGNORECASE)
@@ -102,6 +102,8 @@ def _checked_first(effect: Observation, seen: list[Observation], schema: Schema)
             if _OUR_KEYS.fullmatch(_library_path(part)):
                 claimed = part.frame.args(call).get(0, "key")
                 return Key(part.span, _unstable_part(claimed) if claimed else None)
+            if _marks_once(call, part):
+                return Key(part.span)
         for check in (each for each in seen if isinstance(site := each.step.site, Call) and site in calls):
             if check.role == "db-write" and not check.step.written.endswith("get_or_create"):
                 return Key(check.step.span)  # an atomic write, whose result decides
@@ -112,6 +114,21 @@ def _checked_first(effect: Observation, seen: list[Observation], schema: Schema)
                 flawed = schema.has_unique_key(table) is False
                 return Key(check.step.span, Evidence(check.step.span, cause) if flawed else None)
     return _inserted_first(effect, inserts, schema)
+
+
+def _marks_once(call: Call, part: Ref) -> bool:
+    """A set-if-absent on a name that varies with the row or date, and that is never deleted. A fixed name is a lock."""
+    if not (
+        call.name in ("setnx", "setIfAbsent", "sadd") or "nx" in call.kwargs or written(call).endswith("cache.add")
+    ):
+        return False
+    name = part.frame.args(call).get(int(call.name == "sadd"), "name", "key")
+    released = any(other.name in ("delete", "srem") for other in part.frame.scope.body.calls if _is_cleanup(other))
+    return name is not None and name.value.text is None and not released and _unstable_part(name) is None
+
+
+def _is_cleanup(call: Call) -> bool:
+    return all(region.kind != "except" for region in call.regions())
 
 
 def _inserted_first(effect: Observation, inserts: list[Observation], schema: Schema) -> Key | None:

@@ -9,7 +9,8 @@ from schedlint.model.effect import LOCAL_EFFECTS
 EFFECTS = frozenset(get_args(EffectKind))
 SHARED_EFFECTS = EFFECTS - LOCAL_EFFECTS
 # Where a job's input comes from.
-SHARED_READ, OWN_STATE, OWN_NAME = "shared-read", "own-state", "own-name"
+SHARED_READ, OWN_STATE, OWN_NAME, OWN_FILES = "shared-read", "own-state", "own-name", "own-files"
+OWN_INPUTS = frozenset({OWN_STATE, OWN_NAME, OWN_FILES})
 # A call that could do anything.
 OPAQUE = "opaque"
 
@@ -23,6 +24,7 @@ class Observation(NamedTuple):
     grant: bool = False
     table: str = ""
     whole_table: bool = False
+    loaded: bool = False  # what it stores in memory came from outside the process
 
     @property
     def evidence(self) -> Evidence:

@@ -3,11 +3,11 @@
 import re
 
 from schedlint.analysis.effects.calls import by_increment
-from schedlint.analysis.effects.observation import OWN_NAME, OWN_STATE, Observation
+from schedlint.analysis.effects.observation import OWN_STATE, Observation
 from schedlint.analysis.trace import Step, Trace
 from schedlint.source.facts import Attr, Call, Const, Define, Expr, Name, Op, Region, Write, written
 from schedlint.source.frame import Frame
-from schedlint.source.values import Cls, Func, Items, Known, Obj, Outside, Package, Table, Value
+from schedlint.source.values import Cls, Func, Items, Obj, Outside, Package, Table, Value
 
 _TAKES = frozenset(
     {"clear", "pop", "popleft", "popitem", "remove", "discard", "get_nowait", "expire", "poll", "drainTo", "removeIf",
@@ -34,18 +34,15 @@ _BOOKKEEPING = re.compile(
     r"|lock|locks|client|session|logger|runs|history|attempts|loop|thread|event|instances?|initiali[sz]ed|conn|connection)s?$",
     re.IGNORECASE,
 )
-_OWN_NAME = re.compile(
-    r"_*(host|(my_|local_|own_|current_)?(host_?name|(worker|node|pod|replica|instance|process|machine)_?(id|name))|pid)",
-    re.IGNORECASE,
-)
-# Calls in which a host is one to connect to, or an owner's name on a lock.
-_TAKES_ADDRESS = re.compile(r"[A-Z]|(str|format|join|print)$|.*(?i:connect|client|url|login|lock|claim)")
+_HOOKS = re.compile(r"callback|listener|handler|hook|observer|plugin|subscriber", re.IGNORECASE)
+_LEADS = re.compile(r"_*(is_?|am_?)(leader|primary|master|chief)|_*leading", re.IGNORECASE)
 _MAX_ALIASES = 6
 
 
 class ProcessState:
     def __init__(self, trace: Trace) -> None:
         self._frames = trace.frames
+        self._filled: set[str] = set()  # what the job itself has put into is not its input
 
     def observe_write(self, step: Step, write: Write) -> Observation | None:
         target, value, frame = write.target, write.value, step.frame
@@ -61,10 +58,10 @@ class ProcessState:
             added = by_increment(step, target.name) if counts_up and isinstance(target, Attr) else None
             return added._replace(role="row-increment") if added else None
         name = _last_name(target)
+        if _LEADS.fullmatch(name):
+            return Observation(OWN_STATE, step, "records whether this process leads")
         if write.op == "del" or _empties(write):
-            return (
-                None if _BOOKKEEPING.search(name) else Observation(OWN_STATE, step, f"empties `{name}` in this process")
-            )
+            return None if _BOOKKEEPING.search(name) else self._taken(step, name, "empties")
         if write.op or isinstance(write.value, Const) or _BOOKKEEPING.search(name) or _is_memo(step, name):
             return None
         return Observation("memory", step, f"stores `{name}` in this process")
@@ -82,18 +79,10 @@ class ProcessState:
         if not (_is_container(value) or vague) or _BOOKKEEPING.search(name) or not self.holds(step.frame, holder):
             return None
         if call.name in _TAKES:
-            return Observation(OWN_STATE, step, f"takes from `{name}` in this process")
+            return self._taken(step, name, "takes from")
+        if call.name in ("append", "put", "put_nowait", "offer"):
+            self._filled.add(name)
         return None if _is_memo(step, name) else Observation("memory", step, f"stores `{name}` in this process")
-
-    def own_name(self, step: Step, call: Call) -> Observation | None:
-        """A call that is handed the name of this host or worker, to pick its own rows or to report as itself."""
-        for arg in (*call.args, *call.kwargs.values()):
-            for expr in arg.operands if isinstance(arg, Op) and arg.op in ("==", "map", "list", "template") else (arg,):
-                named = isinstance(expr, (Attr, Name)) and _OWN_NAME.fullmatch(expr.name)
-                in_text = isinstance(arg, Op) and arg.op == "template"
-                if named and not _TAKES_ADDRESS.match(call.name) and self._is_own(step.frame, expr, in_text):
-                    return Observation(OWN_NAME, step, f"passes its own `{written(expr)}`")
-        return None
 
     def holds(self, frame: Frame, expr: Expr, budget: int = _MAX_ALIASES) -> bool:
         """Whether an expression is, or is inside, something that outlives the run."""
@@ -122,6 +111,26 @@ class ProcessState:
         values = [write.value for write in binder.scope.body.bindings.get(expr.name, ()) if write.value is not None]
         return bool(budget and values) and self.holds(binder, _member_of(values[0], path), budget - 1)
 
+    def fills_as_it_runs(self, frame: Frame, expr: Name | Attr) -> bool:
+        """Whether it is a collection that starts empty, and that something other than the job fills."""
+        if _HOOKS.search(expr.name) or expr.name in self._filled or not self.holds(frame, expr):
+            return False
+        value = frame.value(expr)
+        return _is_container(value) and not getattr(value, "items", None) and not getattr(value, "entries", None)
+
+    def runs_once(self, frame: Frame) -> bool:
+        """Whether code runs when the process starts: at import, or to set up an object that the job is a method of."""
+        scope = frame.scope
+        cls = (
+            scope if scope.kind == "class" else scope.owner if scope.name == scope.module.dialect.constructor else None
+        )
+        return scope.kind == "module" or (
+            cls is not None and not _is_row(frame, Cls(cls)) and frame not in self._frames
+        )
+
+    def _taken(self, step: Step, name: str, verb: str) -> Observation | None:
+        return None if name in self._filled else Observation(OWN_STATE, step, f"{verb} `{name}` in this process")
+
     def _is_shared_name(self, frame: Frame, name: Name, path: list[Expr]) -> bool:
         value = frame.value(name)
         if name.name == "this" or not frame.scope.module.dialect.explicit_self:
@@ -141,24 +150,9 @@ class ProcessState:
         collection = source
         while isinstance(collection, Call) and collection.name in _VIEWS and (inner := _holder(collection)):
             collection = inner
-        if not isinstance(collection, (Name, Attr)) or not self.holds(step.frame, collection):
+        if not isinstance(collection, (Name, Attr)) or not self.fills_as_it_runs(step.frame, collection):
             return None
-        value = step.frame.value(collection)
-        filled_later = (
-            _is_container(value) and not getattr(value, "items", None) and not getattr(value, "entries", None)
-        )
-        label = f"goes through `{collection.name}` in this process"
-        return Observation(OWN_STATE, step, label, certain=False) if filled_later else None
-
-    def _is_own(self, frame: Frame, expr: Expr, in_text: bool) -> bool:
-        if isinstance(expr, Name) and (binder := frame.binder(expr.name)) is not None:
-            writes = binder.scope.body.bindings.get(expr.name, ())
-            values = [write.value for write in writes if isinstance(write.value, Attr)]
-            return any(_OWN_NAME.fullmatch(value.name) and self._is_own(binder, value, in_text) for value in values)
-        value = frame.value(expr)
-        is_address = _last_name(expr).strip("_").lower() == "host" and (in_text or isinstance(value, Known))
-        of_self = not isinstance(expr, Attr) or isinstance(expr.base, Name)
-        return of_self and not is_address and self.holds(frame, expr)
+        return Observation(OWN_STATE, step, f"goes through `{collection.name}` in this process", certain=False)
 
 
 def _holder(expr: Expr) -> Expr | None:

@@ -70,8 +70,11 @@ class Expressions:
 
     def assign(self, target: Node, value: Expr | None, declared: Typed | None = None) -> None:
         if target.type in ("pattern_list", "tuple_pattern", "list_pattern", "tuple", "list"):
-            for position, part in enumerate(parts_of(target)):
-                self.assign(part, Op("index", value or Op("?"), Const(position, line_of(part))))
+            parts = parts_of(target)
+            given = value.operands if isinstance(value, Op) and value.op == "list" else ()
+            for position, part in enumerate(parts):
+                unpacked = Op("index", value or Op("?"), Const(position, line_of(part)))
+                self.assign(part, given[position] if len(given) == len(parts) else unpacked)
         elif target.type in ("as_pattern_target", "parenthesized_expression", "list_splat_pattern"):
             for part in parts_of(target):
                 self.assign(part, value)
@@ -138,7 +141,9 @@ class Expressions:
         for string in parts_of(node) if node.type == "concatenated_string" else (node,):
             for part in string.children:
                 if part.type == "interpolation":
-                    parts.append(self.field(part, "expression"))
+                    value, spec = self.field(part, "expression"), part.child_by_field_name("format_specifier")
+                    is_date = spec is not None and "%" in self.text(spec)[:-1]
+                    parts.append(Op("?", value, Const(self.text(spec), line)) if spec and is_date else value)
                 elif part.type == "string_content":
                     text = self.text(part)
                     escaped = part.child_count > 0

@@ -1,0 +1,70 @@
+"""Finds where a job uses the name of its own host or worker: to pick its own rows, or to report as itself."""
+
+import re
+from collections.abc import Iterator
+
+from schedlint.analysis.effects.observation import OWN_NAME, Observation
+from schedlint.analysis.effects.state import ProcessState
+from schedlint.analysis.trace import Step
+from schedlint.source.facts import Attr, Call, Expr, Name, Op, Write, written
+from schedlint.source.frame import Frame
+
+_OWN_NAME = re.compile(
+    r"_*(my_?|local_?|own_?|current_?)?(host|host_?name|pid|service_id|(worker|node|pod|replica|machine)_?(id|name)|instance_?id)",
+    re.IGNORECASE,
+)
+# Calls in which a host is one to connect to, or the owner's name on a lock.
+_TAKES_ADDRESS = re.compile(
+    r"[A-Z]\w*(Client|Connection|Pool)|SMTP|Redis|(str|format|join|print)$|.*(?i:connect|url|login|lock|claim)"
+)
+_ADDRESS_PART = re.compile(r"port|scheme|password", re.IGNORECASE)
+_MAX_DEPTH = 3
+
+
+def own_name(step: Step, state: ProcessState) -> Observation | None:
+    if step.depth > _MAX_DEPTH:
+        return None
+    for expr in _used(step):
+        if _OWN_NAME.fullmatch(expr.name) and _is_own(step.frame, expr, state):
+            return Observation(OWN_NAME, step, f"uses its own `{written(expr)}`")
+    return None
+
+
+def _used(step: Step) -> Iterator[Name | Attr]:
+    """The names that a step passes on, stores, or is chosen by."""
+    site = step.site
+    roots: list[Expr] = []
+    if isinstance(site, Call) and not _TAKES_ADDRESS.match(site.name):
+        roots = [*site.args, *site.kwargs.values()]
+    elif isinstance(site, Write) and site.value is not None:
+        roots = [site.value]
+    if site.region is not None and site.region.kind == "if" and site.region.expr is not None:
+        roots += [test for test in site.region.expr.walk() if isinstance(test, Op) and test.op in ("==", "!=")]
+    names = []
+    for root in roots:
+        if isinstance(root, Op):
+            roots.extend(root.operands)
+        elif isinstance(root, (Name, Attr)):
+            names.append(root)
+    is_address = any(_ADDRESS_PART.search(name.name) for name in names)
+    return iter(() if is_address else names)
+
+
+def _is_own(frame: Frame, expr: Name | Attr, state: ProcessState) -> bool:
+    if isinstance(expr, Name) and frame.binder(expr.name) is not None:
+        return False  # seen where it was assigned or passed
+    if expr.name.strip("_").lower() == "host" and _names_a_server(frame, expr):
+        return False
+    holder = written(expr).rpartition(".")[0]
+    of_settings = holder.lower().endswith(("conf", "config", "settings"))
+    return of_settings or (holder in ("", "self", "cls", "this") and state.holds(frame, expr))
+
+
+def _names_a_server(frame: Frame, expr: Name | Attr) -> bool:
+    """A plain `host` is a server to connect to if it is a constant, or is built into a URL or given a port."""
+    module = frame.scope.module
+    name = written(expr)
+    paired = any(
+        module.mentions(text) for text in (f"//{{{name}}}", f"{name}, {name.replace('host', 'port')}", f"{{{name}}}:")
+    )
+    return paired or (isinstance(expr, Name) and frame.value(expr).text is not None)

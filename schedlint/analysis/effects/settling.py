@@ -1,0 +1,43 @@
+"""Decides what only the rest of a job can tell about one of its steps."""
+
+from schedlint.analysis.effects.observation import OPAQUE, SHARED_READ, Observation
+from schedlint.analysis.flow import sources
+from schedlint.analysis.trace import Step
+from schedlint.source.facts import Attr, Call, Expr, Write
+from schedlint.source.values import Ref
+
+_MAX_LOADED_DEPTH = 3
+
+
+def settled(seen: list[Observation]) -> list[Observation]:
+    writes = [each for each in seen if each.role == "db-write"]
+    saving = {each.step.frame for each in seen if each.role in ("db-write", "commit")}
+    writing = {step.frame for each in writes for step in each.step.stack()}
+    fetches = {step.site for each in seen if each.role in (SHARED_READ, OPAQUE) for step in each.step.stack()}
+    result = []
+    for each in seen:
+        if each.role == "row-increment":  # `row.total += 1` counts if the row is then saved
+            if any(step.frame in saving for step in each.step.stack()):
+                result.append(each._replace(role="db-write"))
+        elif each.role == "commit":  # with no write in sight, it saves changed attributes
+            if each.step.frame not in writing and _changes_attributes(each.step):
+                result.append(each._replace(role="db-write"))
+        elif each.role == "memory" and each.step.depth <= _MAX_LOADED_DEPTH:
+            parts = (part for expr in _stored(each.step) for part in sources(Ref(expr, each.step.frame), False, False))
+            result.append(each._replace(loaded=any(isinstance(p.expr, Call) and p.expr in fetches for p in parts)))
+        else:
+            result.append(each)
+    return result
+
+
+def _stored(step: Step) -> list[Expr]:
+    site = step.site
+    if isinstance(site, Write):
+        return [site.value] if site.value else []
+    # Adding to a queue hands work on; it does not keep a copy of something.
+    return site.args if isinstance(site, Call) and site.name not in ("append", "put_nowait", "offer") else []
+
+
+def _changes_attributes(commit: Step) -> bool:
+    writes = commit.frame.scope.body.writes
+    return any(isinstance(write.target, Attr) and write.line < commit.site.line for write in writes)
