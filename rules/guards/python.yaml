@@ -225,7 +225,7 @@
 - name: mysql
   title: a MySQL named lock
   store: MySQL
-  sql: \bget_lock\s*\([^)]*,\s*-\d
+  sql: \bget_lock\s*\([^)]*,\s*(-\d|[5-9]|\d\d)
   expiry: connection
   release: [release_lock, close]
   waits: true
@@ -499,7 +499,7 @@
   scope: host
   call: ["os.path.{exists,isfile}", "pathlib.*.{exists,is_file}"]
   params: [path]
-  named: \.(lock|lck|pid)\b|(lock|pid)_?(file|path)
+  named: \.(lock|lck)\b|lock_?(file|path)
   <<: *lock-file
   loser: result
 

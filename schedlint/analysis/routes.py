@@ -1,12 +1,15 @@
 """The chains of calls that lead to a place, found by searching upward from it."""
 
+from schedlint.source.facts import Attr, Call, written
 from schedlint.source.index import Index, Use
+from schedlint.source.scope import Scope
 
 # The place itself first, then each caller. The last is module-level code, or is in a function that no one calls.
 Route = tuple[Use, ...]
 
 _MAX_LENGTH = 7
 _MAX_ROUTES = 8
+_MAX_FILES = 12
 
 
 def routes_to(index: Index, place: Use) -> list[Route]:
@@ -17,10 +20,30 @@ def routes_to(index: Index, place: Use) -> list[Route]:
         scope = route[-1].frame.scope
         seen = {use.frame.scope for use in route}
         searchable = scope.kind == "function" and len(route) < _MAX_LENGTH
-        callers = [use for use in index.uses(scope) if use.frame.scope not in seen] if searchable else []
+        callers = [use for use in _callers(index, scope) if use.frame.scope not in seen] if searchable else []
         if callers:
             room = max(1, _MAX_ROUTES - len(finished) - len(pending))
             pending.extend((*route, caller) for caller in callers[:room])
         else:
             finished.append(route)
     return finished
+
+
+def _callers(index: Index, function: Scope) -> list[Use]:
+    """Its uses or, failing those, the calls on a field that holds its object: `app.scheduler.start()`."""
+    if index.uses(function) or function.owner is None or function.name.startswith("_"):
+        return index.uses(function)
+    spellings = [
+        f".{write.target.name}.{function.name}"
+        for use in index.uses(function.owner)
+        for write in use.frame.scope.body.writes
+        if isinstance(write.value, Call) and write.value is use.site and isinstance(write.target, Attr)
+    ]
+    suffixes = function.module.dialect.suffixes
+    return [
+        Use(frame, call, called=True)
+        for spelling in dict.fromkeys(spellings)
+        for scope in index.scopes_mentioning(spelling, index.files.containing(spelling, suffixes)[:_MAX_FILES])
+        for call in scope.body.calls
+        if written(call.callee).endswith(spelling) and not (frame := index.frame(scope)).value(call.callee).known
+    ]

@@ -18,6 +18,7 @@ from schedlint.analysis.guards.worst_case import task_limit, worst_case
 from schedlint.analysis.knowledge import Entry
 from schedlint.analysis.registration import Registration
 from schedlint.analysis.routes import Route, routes_to
+from schedlint.analysis.starts import starts_of
 from schedlint.analysis.trace import Step, Trace
 from schedlint.model import Guard, Runtime
 from schedlint.source.facts import Expr, Region, Site
@@ -66,7 +67,8 @@ class Guards:
                 found += [guard] if guard else []
         # The routes lead to where the scheduler starts, but a test may as well stand around the registration.
         registering = [route for site in registration.sites[:1] for route in routes_to(self._index, site)]
-        found += self._on_routes(catalog, [*routes, *registering, *((site,) for site in registration.sites[1:])])
+        for ways in (routes, registering, *([(site,)] for site in registration.sites[1:])):
+            found += self._on_routes(catalog, ways)
         return tuple({(guard.kind, guard.span): guard for guard in found}.values())
 
     def worst_case(self, registration: Registration, trace: Trace) -> Runtime | None:
@@ -104,12 +106,21 @@ class Guards:
         return [*outer, *inner]
 
     def _on_routes(self, catalog: Catalog, routes: list[Route]) -> Iterator[Guard]:
-        for route in routes:
-            for position, use in enumerate(route):
-                key = use.frame, use.site
-                if key not in self._at_start:
-                    self._at_start[key] = starts.guards_at(catalog, use)
-                yield from (starts.held_once(guard, route, position) for guard in self._at_start[key])
+        """The guards on the routes to one place. A gate or local lock that another route goes round is none."""
+        guarded = {route: list(self._on_route(catalog, route)) for route in routes}
+        open_phases = {start.phase for start in starts_of([route for route in routes if not guarded[route]])}
+        for guard in (guard for guards in guarded.values() for guard in guards):
+            # A command that starts the scheduler is run on purpose, so it undoes no gate.
+            ways_round = open_phases - {"main", "unknown"} if guard.kind == "gate" else open_phases
+            if guard.kind == "leader" or not ways_round:
+                yield guard
+
+    def _on_route(self, catalog: Catalog, route: Route) -> Iterator[Guard]:
+        for position, use in enumerate(route):
+            key = use.frame, use.site
+            if key not in self._at_start:
+                self._at_start[key] = starts.guards_at(catalog, use)
+            yield from (starts.held_once(guard, route, position) for guard in self._at_start[key])
 
 
 def _in_context(catalog: Catalog, guard: Guard, attempt: Attempt, registration: Registration) -> Guard:

@@ -41,7 +41,12 @@ class Attempt:
 
     @cached_property
     def name(self) -> LockName:
-        return name_of(self.catalog, self.take, self.job)
+        entries = [frame.scope for frame, caller in self.trace.frames.items() if caller is None]
+        name = name_of(self.catalog, self.take, [*entries, self.job] if self.job else [])
+        # A name that we cannot spell, taken once for each item, is that item's.
+        loops = (region for region, _ in self.take.step.regions() if region.kind == "for" and region is not self.loop)
+        for_each = any(not (isinstance(loop.expr, Call) and loop.expr.name == "range") for loop in loops)
+        return name._replace(per_item=True) if for_each and name.text is None and self.job else name
 
     @cached_property
     def later(self) -> list[Step]:
@@ -102,7 +107,7 @@ class Attempt:
         """A key that is set if absent may just be data."""
         if self.recipe.kind == "claim":
             return self.is_lock_row
-        return not self.recipe["other_uses"] or sounds_like_lock(self.words) or bool(self.releases)
+        return not self.recipe["other_uses"] or bool(sounds_like_lock(self.words) or self.releases or self.reach.tests)
 
     @property
     def elects(self) -> bool:
@@ -129,9 +134,7 @@ class Attempt:
 
     def machinery(self) -> set[Step]:
         take = self.take
-        if take.form == "decorator" or not (
-            self.is_meant_as_lock or (self.reach.tests and self.recipe.kind != "claim")
-        ):
+        if take.form == "decorator" or not self.is_meant_as_lock:
             return set()
         own = {take.step, *self.releases, *self.renewals}
         if self.recipe["other_uses"]:

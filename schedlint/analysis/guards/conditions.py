@@ -15,19 +15,28 @@ from schedlint.source.values import Func, Items, Known, Ref
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ABOUT_SCHEDULING = frozenset(
-    ["scheduler", "schedulers", "apscheduler", "scheduling", "scheduled", "schedule", "schedules", "cron", "crons", "cronjobs", "timers", "beat", "jobs", "tasks", "periodic", "background", "clock", "poller", "singleton"]
+    {"scheduler", "schedulers", "apscheduler", "scheduling", "scheduled", "schedule", "schedules", "cron", "crons",
+     "cronjobs", "timers", "beat", "jobs", "tasks", "periodic", "background", "clock", "poller", "singleton"}
+)  # fmt: skip
+_ABOUT_ROLE = frozenset({"leader", "primary", "master", "chief", "role", "ordinal"})
+_ABOUT_INSTANCE = frozenset(
+    {"instance", "node", "pod", "replica", "worker", "process", "container", "server", "dyno", "service", "app"}
 )
-_ABOUT_ROLE = frozenset(["leader", "primary", "master", "chief", "role", "ordinal"])
-_ABOUT_INSTANCE = frozenset(["instance", "node", "pod", "replica", "worker", "process", "container", "server", "dyno", "service", "app"])
 _FILLERS = frozenset(
-    ["run", "runs", "enable", "enabled", "disable", "disabled", "start", "autostart", "is", "on", "off", "use", "with", "should", "allow", "active", "no", "skip", "main", "in", "this", "id", "index", "name", "type", "mode", "number", "num", "runner", "the"]
-)
+    {"run", "runs", "enable", "enabled", "disable", "disabled", "start", "autostart", "is", "on", "off", "use", "with",
+     "should", "allow", "active", "no", "skip", "main", "in", "this", "id", "index", "name", "type", "mode", "number",
+     "num", "runner", "the"}
+)  # fmt: skip
 _OFF_WORDS = frozenset({"disable", "disabled", "no", "skip", "off"})
 _PICKED_ROLE = re.compile(r"leader|primary|master|chief|schedul|cron|clock|beat|main", re.I)
 _TRUE_TEXT = frozenset({"1", "true", "yes", "on", "y", "t"})
 _FALSE_TEXT = frozenset({"0", "false", "no", "off", "n", "f", ""})
 _SETTINGS = re.compile(r"settings|conf|cfg|options|properties|env", re.I)
-_LEADS = re.compile(r"_*(\w*_)?(is|am_?i|has|i_am|require|check)?_?(the_|current_)?(leader|leadership)(_\w+)?", re.I)
+_LEADS = re.compile(
+    r"_*((\w*_)?(is|am_?i|has|i_am|require|check)_?(\w+_)?)?(leader|leadership)(_?(node|instance|now|process|pod))?",
+    re.I,
+)
+_DEVELOPMENT = re.compile(r"debug|dev|test|local", re.I)
 _IS_PRIMARY = re.compile(
     r"_*(is|am_?i)_?(primary|master|chief|elected)(_?(node|instance|replica\w*|worker|pod))?", re.I
 )
@@ -41,6 +50,11 @@ def atoms(expr: Expr, holds: bool) -> Iterator[tuple[Expr, bool]]:
     elif isinstance(expr, Op) and expr.op == ("and" if holds else "or"):
         for operand in expr.operands:
             yield from atoms(operand, holds)
+    elif isinstance(expr, Op) and expr.op in ("and", "or"):
+        # Either side would do, so neither is needed, unless the other is for development only.
+        sides = [side for side in expr.operands if not _DEVELOPMENT.search(" ".join(spelled(side)))]
+        if len(sides) == 1:
+            yield from atoms(sides[0], holds)
     else:
         yield expr, holds
 
@@ -109,11 +123,15 @@ def _comparison(test: Ref, holds: bool) -> tuple[Ref, str | None, bool]:
     sides = [Ref(operand, test.frame) for operand in expr.operands]
     for subject, other in (sides, sides[::-1]):
         value = other.value.items[0].value if isinstance(other.value, Items) and other.value.items else other.value
-        if isinstance(value, Known) and value.setting is None and not written(subject.expr).endswith("environ"):
+        if isinstance(value, Known) and value.setting is None and not _is_environment(subject.expr):
             if value.value is None:
                 return subject, None, not equal
             return subject, str(value.value), equal
     return test, None, equal
+
+
+def _is_environment(expr: Expr) -> bool:
+    return isinstance(expr, (Name, Attr)) and expr.name == "environ"
 
 
 def _picks_instance(catalog: Catalog, parts: list[Ref], test: Ref, value: str | None, equal: bool) -> str | None:
@@ -123,7 +141,7 @@ def _picks_instance(catalog: Catalog, parts: list[Ref], test: Ref, value: str | 
         variable = environment_variable(catalog, part)
         if idiom is not None or (variable and HOST_VARIABLE.fullmatch(variable)):
             # A host name that is compared with one read from a store is an election, not a setting.
-            return None if _LEADS.search(" ".join(spelled(test.expr))) else idiom.means if idiom else "host"
+            return None if "leader" in " ".join(spelled(test.expr)).lower() else idiom.means if idiom else "host"
     return None
 
 

@@ -48,13 +48,13 @@ def wrapping(catalog: Catalog, registration: Registration, trace: Trace, inner: 
 
 
 def bypassed(catalog: Catalog, attempt: Attempt, registration: Registration) -> Evidence | None:
-    job = registration.target.scope if registration.target else None
-    if job is None or job.parent is None:
-        return None
     stored = registration.scheduler.persistent_store is not None
     for call, frame, rebinds in _wrapper_calls(registration):
         if stored and not rebinds and _comes_from(attempt, Ref(call.callee, frame)):
             return Evidence(frame.span(call), "the job store saves the function's name, and so loses this wrapper")
+    job = registration.target.scope if registration.target else None
+    if job is None or job.parent is None:
+        return None
     outer = attempt.take.step.frame.index.frame(job.parent)
     lock: Expr | None = None
     for decorator in job.header.decorators:
@@ -98,7 +98,8 @@ def _applied(catalog: Catalog, decorator: Ref, frame: Frame, trace: Trace, inner
     expr = decorator.expr
     line = decorator.span.line
     site: Site = expr if isinstance(expr, Call) else Exit("return", expr, line)
-    step = Step(site, decorator.frame, None, (caller.depth + 1) if (caller := trace.frames.get(frame)) else 0)
+    caller = trace.frames.get(frame)
+    step = Step(site, decorator.frame, caller, caller.depth + 1 if caller else 0)
     step.order = -1
     take = lock_object(catalog, step, expr, "decorator")
     traced = [attempt for attempt in inner if _comes_from(attempt, decorator)]

@@ -6,18 +6,21 @@ import re
 
 from schedlint.analysis.guards.attempts import Attempt
 from schedlint.analysis.guards.names import ingredients
-from schedlint.analysis.guards.takes import spelled
+from schedlint.analysis.guards.takes import sounds_like_lock, spelled
 from schedlint.analysis.trace import Step
 from schedlint.model import Evidence, Guard
 from schedlint.model.duration import describe_duration
 from schedlint.source.facts import Call, Op, Region
-from schedlint.source.values import Func, Known, Ref
+from schedlint.source.scope import Scope
+from schedlint.source.values import Func, Ref
 
 # A shorter wait is a retry: the winner is rarely done by then.
 _LONG_WAIT_S = 5
 _RECHECK = re.compile(r"last|already|done|sent|exists|recent|(?<![a-z])(due|ran)|processed|fresh|stale|locked", re.I)
 _RENEWS = re.compile(r"renew|heartbeat|keep_?alive|watchdog|extend_?(lock|lease)|refresh_?(lock|lease)", re.I)
-_TIMED = re.compile(rb"expir|timeout|stale|ttl|until|duration|timedelta|interval|now\b|time\(", re.I)
+_AWAITS_VARIABLE = re.compile(r"await [\w.]+(?![\w.(])")
+_NOT_THREADS = ("builtins.", "os.path.", "redis.", "requests.")
+_TIMED = re.compile(r"expir|timeout|stale|ttl|until|duration|timedelta|interval|now\b|time\(", re.I)
 
 
 def with_defects(guard: Guard, attempt: Attempt, covered: list[Step]) -> Guard:
@@ -77,11 +80,8 @@ def _blocks(attempt: Attempt) -> Evidence | None:
 def _never_expires(guard: Guard, attempt: Attempt) -> Evidence | None:
     take = attempt.take
     if attempt.is_lock_row:
-        modules = {step.frame.scope.module for step in take.step.stack()}
-        timed = any(_TIMED.search(module.data) for module in modules)
-        return (
-            Evidence(take.step.span, "nothing clears the row after a crash") if attempt.releases and not timed else None
-        )
+        stays = attempt.releases and not _lock_table_knows_time(attempt)
+        return Evidence(take.step.span, "nothing clears the row after a crash") if stays else None
     if attempt.recipe["expiry"] != "lease" or not take.complete or attempt.name.dated:
         return None
     value = take.arguments.get("value")
@@ -96,14 +96,26 @@ def _never_expires(guard: Guard, attempt: Attempt) -> Evidence | None:
     return Evidence(take.step.span, "sets no expiry") if guard.lease is None else None
 
 
+def _lock_table_knows_time(attempt: Attempt) -> bool:
+    """Whether any code that names the lock's table, or takes the lock, speaks of time."""
+    step = attempt.take.step
+    index, suffixes = step.frame.index, step.frame.scope.module.dialect.suffixes
+    spelling = " ".join([step.written, *(word for ref in step.args.positional[:1] for word in spelled(ref.expr))])
+    tables = [word for word in re.findall(r"\w+", spelling) if sounds_like_lock(word)]
+    scopes = [above.frame.scope for above in step.stack()]
+    for table in tables:
+        scopes += index.scopes_mentioning(table, index.files.containing(table, suffixes))
+    return any(_TIMED.search(_source(scope)) for scope in scopes if scope.kind != "module")
+
+
 def _unsafe_release(guard: Guard, attempt: Attempt) -> Evidence | None:
     if attempt.recipe["checks_owner"] is not False:
         return None
     reach = attempt.reach
     for release in attempt.releases:
-        if release.site.name.startswith("eval") if isinstance(release.site, Call) else True:
-            continue
-        if release.site.name not in attempt.recipe.release or _checks_owner(attempt, release):  # type: ignore[attr-defined]
+        name = release.written.rpartition(".")[2]
+        # A script is taken to compare the owner: that is what people write one for.
+        if name not in attempt.recipe.release or name.startswith("eval") or _checks_owner(attempt, release):
             continue
         if not reach.covers(release) and not reach.escapes:
             return Evidence(release.span, "a process that did not win the lock deletes it too")
@@ -140,7 +152,7 @@ def _outlived(attempt: Attempt, covered: list[Step]) -> Evidence | None:
         idiom = catalog.step_idiom(step, "hand-off")
         if idiom is None or not isinstance(step.site, Call) or step.site.awaited:
             continue
-        handed = {step.site, *step.site.args}
+        handed: set[object] = {step.site, *step.site.args}
         inside = [each for each in covered if any(above.site in handed for above in each.stack())]
         released_there = any(above.site in handed for release in attempt.releases for above in release.stack())
         if inside and 2 * len(inside) >= len(covered) and not released_there and not _waits_for(attempt, step, held):
@@ -162,26 +174,14 @@ def _left_unawaited(step: Step) -> bool:
 
 def _waits_for(attempt: Attempt, step: Step, held: list[Step]) -> bool:
     scope = step.frame.scope
-    receiver = step.written.partition(".")[0]
-    entered = (write for write in scope.body.bindings.get(receiver, ()) if isinstance(write.value, Op))
-    if any(write.value.op == "enter" for write in entered if isinstance(write.value, Op)):
+    values = (write.value for write in scope.body.bindings.get(step.written.partition(".")[0], ()))
+    if any(isinstance(value, Op) and value.op == "enter" for value in values):
         return True  # an executor or task group waits at the end of its block
-    if isinstance(step.site, Call) and step.site.used and any(_awaits(site) for site in scope.body.sites):
+    if isinstance(step.site, Call) and step.site.used and _AWAITS_VARIABLE.search(_source(scope)):
         return True
     later = (each for each in held if each.order > step.order and step not in each.stack())
-    return any(
-        attempt.catalog.step_idiom(each, "wait") and not isinstance(each.callee.parent, Known)  # type: ignore[attr-defined]
-        for each in later
-    ) or (
-        isinstance(step.site, Call) and step.site.used and re.search(r"await \w+\s*$", _source(step), re.M) is not None
-    )
+    return any(attempt.catalog.step_idiom(each, "wait") and not each.path.startswith(_NOT_THREADS) for each in later)
 
 
-def _awaits(site: object) -> bool:
-    value = getattr(site, "value", None)
-    return isinstance(value, Op) and value.op == "await"
-
-
-def _source(step: Step) -> str:
-    scope = step.frame.scope
+def _source(scope: Scope) -> str:
     return scope.module.data[scope.node.start_byte : scope.node.end_byte].decode()

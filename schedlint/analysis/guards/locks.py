@@ -2,34 +2,39 @@
 
 from __future__ import annotations
 
+import math
 import re
 from typing import Any
 
 from schedlint.analysis.guards import defects, python
 from schedlint.analysis.guards.attempts import Attempt
+from schedlint.analysis.guards.names import is_none
 from schedlint.analysis.trace import Step
 from schedlint.model import Evidence, Guard, LockTime
 from schedlint.source.facts import Call
 from schedlint.source.values import Known, Outside, Table, sketch
 
-# A lock taken further down than this protects some detail, unless all the work is under it.
-_MAX_DEPTH = 3
-_MAX_LOCAL_DEPTH = 1
+# How much of the work a lock must cover to be the job's: one taken far down more likely protects some detail.
+_NEAR = 1
+_NEAR_SHARE = 0.5
+_FAR_SHARE = 0.75
+_MAX_CLAIM_DEPTH = 2
 
 
 def guard_of(attempt: Attempt, work: list[Step], at_start: bool = False) -> Guard | None:
     """The guard that an attempt is for this work, if it is one."""
     take, reach = attempt.take, attempt.reach
     covered = [step for step in work if reach.covers(step)]
-    exposed = [step for step in work if step.order > take.step.order and step not in covered]
-    governs = bool(covered) and 2 * len(covered) >= len(work)
-    claims = attempt.recipe.kind == "claim" and not attempt.is_lock_row
-    if claims:
-        return _claim(attempt) if governs and not at_start and reach.top.depth <= _MAX_DEPTH else None
+    exposed = [step for step in work if step not in covered and (take.decorator or step.order > take.step.order)]
+    share = _NEAR_SHARE if reach.top.depth <= _NEAR else _FAR_SHARE
+    governs = bool(covered) and len(covered) >= share * len(work)
+    if attempt.recipe.kind == "claim" and not attempt.is_lock_row:
+        near = take.step.depth <= _MAX_CLAIM_DEPTH + (take.loser == "nothing")
+        return _claim(attempt) if 2 * len(covered) >= len(work) > 0 and near and not at_start else None
     unchecked = not covered and 2 * len(exposed) >= len(work) > 0 and attempt.is_meant_as_lock
     if not work:
         governs = take.step.depth == 0 and attempt.is_meant_as_lock
-    if not governs and not (unchecked and _stays_open(attempt, exposed)):
+    if not governs and not (unchecked and _stays_open(attempt, exposed[0])):
         return None
     scope, store = _where(attempt)
     if scope != "cluster":
@@ -46,15 +51,16 @@ def guard_of(attempt: Attempt, work: list[Step], at_start: bool = False) -> Guar
     return defects.with_defects(guard, attempt, covered)
 
 
-def _stays_open(attempt: Attempt, exposed: list[Step]) -> bool:
+def _stays_open(attempt: Attempt, work: Step) -> bool:
     """Whether the work lies between the take and the release, so that the lock was meant for it."""
-    if attempt.take.loser == "raises" and not attempt.take.step.site.region:
-        return False
-    first = exposed[0]
-    if attempt.take.form == "block" or attempt.reach.block is not None:
-        return attempt.reach.block is not None and any(region is attempt.reach.block for region, _ in first.regions())
-    shared = any(step.frame is attempt.reach.top.frame for step in first.stack()) or not attempt.reach.tests
-    return shared and all(release.order > first.order for release in attempt.releases[-1:]) and attempt.take.wait == 0
+    take, reach = attempt.take, attempt.reach
+    if take.decorator is not None:
+        return True
+    if take.form == "block" or reach.block is not None:
+        return any(region is reach.block for region, _ in work.regions())
+    beside = any(step.frame is reach.top.frame for step in work.stack()) or not reach.tests
+    gives_up = take.wait is not None and take.wait != math.inf
+    return beside and gives_up and all(release.order > work.order for release in attempt.releases[-1:])
 
 
 def _claim(attempt: Attempt) -> Guard:
@@ -67,7 +73,7 @@ def _local(
     take = attempt.take
     in_loop = any(region.kind == "for" for region, _ in take.step.regions())
     turns_away = take.wait is not None and take.wait < 1
-    if not turns_away and (in_loop or len(covered) < len(work) or attempt.reach.top.depth > _MAX_LOCAL_DEPTH):
+    if not turns_away and (in_loop or len(covered) < len(work) or attempt.reach.top.depth > _NEAR):
         return None
     if attempt.name.per_item or (at_start and scope == "process" and not store):
         return None  # a mutex around start-up only keeps one process from starting two schedulers
@@ -118,7 +124,7 @@ def _lease(attempt: Attempt) -> LockTime | None:
     take, recipe = attempt.take, attempt.recipe
     for param, unit in recipe.lease.items():
         if (ref := take.arguments.get(param)) is not None:
-            if isinstance(ref.value, Known) and ref.value.value is None and ref.value.setting is None:
+            if is_none(ref):
                 continue
             return LockTime(ref.value.seconds(unit) if unit else None, ref.span)
     if (later := defects.late_expiry(attempt)) is not None and isinstance(later.site, Call):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from schedlint.analysis.guards.catalog import Catalog
@@ -35,7 +35,8 @@ class LockName(NamedTuple):
     unstable: Evidence | None = None
 
 
-def name_of(catalog: Catalog, take: Take, job: Scope | None) -> LockName:
+def name_of(catalog: Catalog, take: Take, entries: Collection[Scope]) -> LockName:
+    """`entries` are the functions that receive the job's arguments."""
     refs, text = _name_arguments(take)
     name = LockName(text, keyed=take.argument("keyed_by") is not None)
     if (extra := take.argument("keyed_by")) is not None:
@@ -48,7 +49,7 @@ def name_of(catalog: Catalog, take: Take, job: Scope | None) -> LockName:
         expr = part.expr
         if isinstance(expr, Op) and expr.op == "item":
             name = name._replace(text=None, per_item=True)
-        elif isinstance(expr, Name) and _is_parameter_of(job, part):
+        elif isinstance(expr, Name) and _is_parameter_of(entries, part):
             name = name._replace(keyed=True)
         elif isinstance(expr, Call) and (clock := catalog.idiom(part.frame, expr, "date", "clock")):
             if coarse or clock.means == "date":
@@ -101,6 +102,15 @@ def ingredients(start: Ref, every_call: bool = False) -> list[Ref]:
     return found
 
 
+def is_none(ref: Ref) -> bool:
+    """Whether a value is certainly `None`, even if it came through a field."""
+    parts = ingredients(ref)
+    plain = all(isinstance(part.expr, (Name, Attr, Const)) for part in parts)
+    constants = [part.expr.value for part in parts if isinstance(part.expr, Const)]
+    unbound = any(part.frame.bound is None and part.frame.scope.header.params[1:] for part in parts[1:])
+    return plain and not unbound and constants == [None]
+
+
 def _made_of(ref: Ref, every_call: bool) -> Iterator[Ref]:
     expr, frame = ref.expr, ref.frame
     if isinstance(expr, Name):
@@ -141,11 +151,16 @@ def _bound_to(frame: Frame, name: Name) -> Iterator[Ref]:
     holder = frame.binder(name.name)
     if holder is not None and holder.bound and name.name in holder.bound:
         yield holder.bound[name.name]
+    elif holder is not None and holder.bound is not None:
+        defaults = (param.default for param in holder.scope.header.params if param.name == name.name)
+        yield from (Ref(default, holder.outer() or holder) for default in defaults if default is not None)
     yield from _assigned(holder or frame.index.frame(frame.scope.module), name.name)
 
 
 def _field(frame: Frame, attr: Attr) -> Iterator[Ref]:
     base = frame.value(attr.base)
+    if isinstance(base, Obj) and base.args is None and written(attr.base) not in ("self", "this"):
+        return  # it may have been loaded from a store, with the same fields in every process
     if isinstance(base, (Obj, Cls)):
         for cls in frame.index.lineage(base.scope):
             yield from _assigned(frame.index.frame(cls), attr.name)
@@ -186,10 +201,10 @@ def _name_arguments(take: Take) -> tuple[list[Ref], str | None]:
     return refs, str(value.value) if is_text and isinstance(value, Known) else None
 
 
-def _is_parameter_of(job: Scope | None, part: Ref) -> bool:
+def _is_parameter_of(entries: Collection[Scope], part: Ref) -> bool:
     name = part.expr.name if isinstance(part.expr, Name) else ""
     holder = part.frame.binder(name)
-    if holder is None or job is None or not (holder.scope is job or holder.bound is None):
+    if holder is None or holder.scope not in entries:
         return False
     params = holder.scope.header.params[takes_receiver(holder.scope) :]
     return any(param.name == name for param in params)

@@ -39,6 +39,7 @@ class Reach:
         self.signal = _Signal(False, None, False)  # what the outermost function passes on
         self.releases = releases
         self.loop = loop
+        self.stores: set[Site] = set()  # the assignments that keep the outcome
         self.fields: set[str] = set()
         if take.form != "decorator":
             self._follow()
@@ -48,6 +49,11 @@ class Reach:
             for step in trace.steps
             if isinstance(step.callee, Func) and not step.inner and step.depth < 2 and self._holds(step)
         }
+
+    @property
+    def aborts(self) -> bool:
+        """Whether a loser leaves the outermost function with an exception."""
+        return self.signal.stops == "raises"
 
     def hold_all(self, frame: Frame) -> None:
         self.held[frame].update(frame.scope.body.sites)
@@ -69,7 +75,7 @@ class Reach:
         for step in take.step.stack():
             self.top = step
             signal = self.signal = _Level(self, step, signal).outcome()
-            if not signal.result and not signal.stops:
+            if not any(signal):
                 return
 
     def _follow_fields(self, trace: Trace) -> None:
@@ -92,7 +98,7 @@ class _Level:
         sites = step.frame.scope.body.sites
         self.after = sites[sites.index(site) + 1 :]
         self.around = set(site.regions())
-        self.seed = site.value if isinstance(site, Write) else site
+        self.seed: Expr | None = site if isinstance(site, Call) else site.value if isinstance(site, Write) else None
         self.held = reach.held[step.frame]
         self.steered: set[Site] = set()  # held, or run only by a loser
         self.names: set[str] = set()
@@ -130,7 +136,7 @@ class _Level:
     def _block(self) -> Region | None:
         manager = self.seed.operands[0] if isinstance(self.seed, Op) else self.seed
         regions = (region for site in self.after for region in site.regions())
-        return next((r for r in regions if r.kind == "with" and r.expr and manager in r.expr.walk()), None)
+        return next((r for r in regions if r.kind == "with" and r.expr and manager in [*r.expr.walk()]), None)
 
     def _hold_what_follows(self, block: Region | None) -> None:
         following = [site for site in self.after if block is None or site.within(block)]
@@ -186,17 +192,26 @@ class _Level:
             self.rows.add(written(write.target))
         if is_flag or self._tainted(write.value):
             self.names.add(written(write.target))
+            self.reach.stores.add(write)
             if isinstance(write.target, Attr) or write.target.name in self.step.frame.scope.body.outer_names:
                 self.reach.fields.add(write.target.name)
 
     def _leave(self, exit: Exit) -> None:
-        decided = exit.region is not None and not exit.region.early and self._decides(exit.region)
-        if exit.kind == "raise" and exit.region is not None and self._decides(exit.region):
-            self.stops = self.stops or "raises"
+        test = next((region for region in exit.regions() if self._decides(region)), None)
+        if test is None or exit.kind == "yield":
+            return
         loop = next((region for region in exit.regions() if region.kind in ("for", "while")), None)
-        if decided and exit.region and loop in self.around and loop and exit.kind in ("break", "return"):
-            if _is_negated(exit.region.expr) != exit.region.holds:
-                self._spin(loop)
+        retries = loop is not None and loop in self.around
+        if exit.kind == "raise" and (test is exit.region or retries):
+            self.stops = self.stops or "raises"
+        if test.early or test.kind != "if":
+            return
+        if _is_negated(test.expr) == test.holds:
+            # The loser leaves. That also governs what follows an outer `if`, such as "if there is a lock store".
+            rest = self.after[self.after.index(exit) + 1 :]
+            self.held.update(s for s in rest if not self._apart(s) and (loop is None or s.within(loop)))
+        elif loop is not None and retries and exit.kind in ("break", "return"):
+            self._spin(loop)
 
     def _spin(self, loop: Region) -> None:
         if loop is self.reach.loop or self.reach.take.recipe.kind == "claim":

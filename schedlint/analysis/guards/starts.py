@@ -10,13 +10,12 @@ from schedlint.analysis.guards.catalog import Catalog, path_of
 from schedlint.analysis.guards.locks import guard_of
 from schedlint.analysis.guards.names import ingredients
 from schedlint.analysis.guards.takes import sounds_like_lock, spelled, takes_in
-from schedlint.analysis.routes import Route
+from schedlint.analysis.routes import Route, routes_to
 from schedlint.analysis.trace import Step, trace_sites
 from schedlint.model import Evidence, Guard
-from schedlint.source.facts import Attr, Call, Expr, Name, Op, Site, Write, written
+from schedlint.source.facts import Attr, Call, Define, Expr, Import, Name, Op, Site, Write, written
 from schedlint.source.frame import Frame
 from schedlint.source.index import Use
-from schedlint.source.scope import Scope
 from schedlint.source.values import Func, Ref
 
 _DEPTH = 3
@@ -59,38 +58,44 @@ def held_once(guard: Guard, route: Route, position: int) -> Guard:
 
 
 def stored_outcome(catalog: Catalog, test: Ref) -> Guard | None:
-    """The election whose result a condition reads from a module's variable."""
+    """The election whose result a condition reads from a module's variable or a field."""
     for name in test.expr.walk():
-        if not isinstance(name, (Name, Attr)) or not (sounds_like_lock(name.name) or _MAY_TAKE.search(name.name)):
-            continue
-        for part in ingredients(Ref(name, test.frame))[1:6]:
-            module = part.frame.scope
-            writes = [w for w in module.body.writes if w.value is part.expr] if module.kind == "module" else []
-            calls = [site for site in module.body.sites if site in set(part.expr.walk())] if writes else []  # type: ignore[comparison-overlap]
-            if calls and (guard := _election(catalog, part.frame, calls, writes[0])):
-                again = _is_assigned_again(module, written(writes[0].target))
-                return guard._replace(one_shot=None) if again else guard
+        if isinstance(name, (Name, Attr)) and (sounds_like_lock(name.name) or _MAY_TAKE.search(name.name)):
+            found = []
+            for use in _assignments(Ref(name, test.frame)):
+                for guard in _taken_before(catalog, use.frame, use.site, stores=True)[0]:
+                    found += [held_once(guard, route, 0) for route in routes_to(use.frame.index, use)]
+            if found:
+                return min(found, key=lambda guard: guard.one_shot is not None)
     return None
 
 
-def _is_assigned_again(module: Scope, name: str) -> bool:
-    return any(name in scope.body.outer_names for scope in module.scopes_mentioning(name))
+def _assignments(variable: Ref) -> list[Use]:
+    """Where a module's variable or a field is assigned. A local has none."""
+    expr, frame = variable.expr, variable.frame
+    name = written(expr).rpartition(".")[2]
+    if isinstance(expr, Name) and (holder := frame.binder(name)) and holder.scope.body.bindings.get(name):
+        values = [write.value for write in holder.scope.body.bindings[name]]
+        if not any(isinstance(value, Import) for value in values):
+            return []
+    modules = dict.fromkeys([frame.scope.module, *(part.frame.scope.module for part in ingredients(variable)[:6])])
+    return [
+        Use(frame.index.frame(scope), write, called=True)
+        for module in modules
+        for scope in module.scopes_mentioning(name)
+        for write in scope.body.writes
+        if isinstance(write.target, (Name, Attr)) and write.target.name == name
+        if isinstance(write.target, Attr) or scope is module or name in scope.body.outer_names
+        if not isinstance(write.value, (Import, Define)) and getattr(write.value, "value", True)
+    ]
 
 
-def _election(catalog: Catalog, frame: Frame, calls: list[Site], result: Write) -> Guard | None:
-    trace = trace_sites(frame, [*calls, result], _DEPTH)
-    for take in takes_in(catalog, trace):
-        attempt = Attempt(catalog, take, trace, None, None)
-        attempt.reach.held[frame].add(result)
-        if guard := guard_of(attempt, trace.steps[-1:], at_start=True):
-            return _with_one_shot(guard, attempt)
-    return None
-
-
-def _taken_before(catalog: Catalog, frame: Frame, site: Site) -> tuple[list[Guard], set[Expr]]:
+def _taken_before(catalog: Catalog, frame: Frame, site: Site, stores: bool = False) -> tuple[list[Guard], set[Expr]]:
+    """The guards that a site is under, and the conditions that they decide. With `stores`, it may assign a result."""
     sites = frame.scope.body.sites
     before = sites[: sites.index(site)] if site in sites else []
-    tested = _tested_calls(frame, site)
+    stored = site.value if stores and isinstance(site, Write) else None
+    tested = _tested_calls(frame, site, stored)
     likely = [each for each in before if each in tested or _may_take(catalog, each)]
     if not likely and not frame.scope.header.decorators:
         return [], set()
@@ -102,6 +107,8 @@ def _taken_before(catalog: Catalog, frame: Frame, site: Site) -> tuple[list[Guar
     found = []
     decided: set[Expr] = set()
     for attempt in attempts:
+        if stored is not None and site in attempt.reach.stores:
+            attempt.reach.held[frame].add(site)
         if attempt.reach.covers(place) and (guard := guard_of(attempt, [place], at_start=True)):
             found.append(_with_one_shot(guard, attempt))
             decided |= attempt.reach.tests
@@ -111,14 +118,15 @@ def _taken_before(catalog: Catalog, frame: Frame, site: Site) -> tuple[list[Guar
 def _with_one_shot(guard: Guard, attempt: Attempt) -> Guard:
     if guard.kind != "leader" or attempt.take.wait != 0 or attempt.reach.spins or attempt.recipe.guess:
         return guard
-    if any(region.kind == "while" for region, _ in attempt.take.step.regions()):
-        return guard
+    if attempt.reach.aborts or any(region.kind == "while" for region, _ in attempt.take.step.regions()):
+        return guard  # a loser that ends is restarted, and asks again
     return guard._replace(one_shot=Evidence(attempt.reach.top.span, "asked once, when the process starts"))
 
 
-def _tested_calls(frame: Frame, site: Site) -> set[Expr]:
+def _tested_calls(frame: Frame, site: Site, stored: Expr | None) -> set[Site]:
     """The calls in the conditions and `with` items around a site, and in the variables that those read."""
     exprs = [region.expr for region in site.regions() if region.expr and region.kind in ("if", "with", "while")]
+    exprs += [stored] if stored else []
     names = {part.name for expr in exprs for part in expr.walk() if isinstance(part, Name)}
     exprs += [write.value for name in names for write in frame.scope.body.bindings.get(name, ()) if write.value]
     return {part for expr in exprs for part in expr.walk() if isinstance(part, Call)}

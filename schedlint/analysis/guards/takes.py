@@ -131,7 +131,7 @@ def _opens(take: Take, wrappers: set[Step]) -> bool:
     """Whether it only enters a context manager of the project's, in which another take was found."""
     site = take.step.site
     manager = site.value.operands[0] if isinstance(site, Write) and isinstance(site.value, Op) else None
-    return any(step.site is manager for step in wrappers)
+    return isinstance(manager, Call) and any(step.site is manager for step in wrappers)
 
 
 def lock_object(catalog: Catalog, step: Step, expr: Expr, form: Form, frame: Frame | None = None) -> Take | None:
@@ -170,17 +170,17 @@ def _take_at(catalog: Catalog, step: Step) -> Take | None:
         return _entered(catalog, step, site.value.operands[0]) if entering and isinstance(site.value, Op) else None
     if not isinstance(site, Call):
         return None
-    if site.name in catalog.acquire_names and isinstance(site.callee, Attr) and not _is_manager(step):
+    if site.name in catalog.acquire_names:
         take = _acquired(catalog, step, site, "call")
         if take is not None:
-            return take
-    if catalog.calls.knows(site.name) and not _is_manager(step):
+            return None if _is_manager(step) else take
+    if catalog.calls.knows(site.name):
         handle = step.callee.parent if isinstance(step.callee, Outside) else None
         for recipe in catalog.calls.matching(path_of(step.callee), step.written):
             take = Take(recipe, step, "call", step.args, handle)
             take.complete &= not step.known
             if take.fits():
-                return take
+                return None if recipe["lock"] and _is_manager(step) else take
     if sql := sql_of(step):
         for regex, recipe in catalog.statements:
             if regex.search(sql):
@@ -209,8 +209,11 @@ def _acquired(catalog: Catalog, step: Step, call: Call, form: Form) -> Take | No
 
 
 def _is_manager(step: Step) -> bool:
-    return any(isinstance(part, Op) and part.op == "enter" and part.operands[0] is step.site
-               for write in step.frame.scope.body.writes if (part := write.value))  # fmt: skip
+    """Whether a call is the item of a `with`. The step that enters it then stands for it."""
+    entered = (write.value for write in step.frame.scope.body.writes)
+    return isinstance(call := step.site, Call) and any(
+        isinstance(value, Op) and value.op == "enter" and value.operands[0] is call for value in entered
+    )
 
 
 def _caught_around(step: Step) -> str:

@@ -9,7 +9,7 @@ from schedlint.analysis.registration import Registration
 from schedlint.analysis.trace import Step
 from schedlint.model import Evidence, Runtime
 from schedlint.model.duration import describe_duration
-from schedlint.source.facts import Call
+from schedlint.source.facts import Call, Region
 from schedlint.source.values import Args
 
 _MAX_DEPTH = 3
@@ -49,20 +49,17 @@ def _step_limits(catalog: Catalog, steps: list[Step]) -> Iterator[Runtime]:
 
 
 def _sleeps(catalog: Catalog, steps: list[Step]) -> Iterator[Runtime]:
-    """Each sleep with all its passes, added to the sleeps before it that always happen."""
-    certain = 0.0
+    """Each sleep with all its passes, added to the earlier sleeps that every run which gets there has made."""
+    earlier: list[tuple[set[Region], float]] = []
     for step in steps:
         idiom = catalog.step_idiom(step, "sleep")
         seconds = _seconds(idiom, step.args) if idiom else None
         if seconds is None or any(catalog.step_idiom(above, "hand-off") for above in step.stack()):
             continue
-        seconds *= _passes(step)
-        total = certain + seconds
+        branches = {region for region, _ in step.regions() if region.kind in ("if", "except")}
+        earlier.append((branches, seconds * _passes(step)))
+        total = sum(length for needs, length in earlier if needs <= branches)
         yield Runtime(total, Evidence(step.span, f"can sleep for {describe_duration(total)} in all"))
-        if not any(
-            region.kind == "except" or (region.kind == "if" and not region.early) for region, _ in step.regions()
-        ):
-            certain = total
 
 
 def _passes(step: Step) -> float:

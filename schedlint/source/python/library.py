@@ -20,6 +20,7 @@ _PASSED_THROUGH = re.compile(
     r"builtins\.(list|tuple|set|frozenset|sorted|reversed|iter|abs|staticmethod)|contextlib\.a?closing|copy\.\w*copy"
     r"|asgiref\.sync\.\w+|.*\.database_sync_to_async|textwrap\.dedent|sqlalchemy\.(.*\.)?text|psycopg2?\.sql\.SQL"
     r"|asyncio\.wait_for|functools\.wraps\.__call__|functools\.update_wrapper|contextlib\.\w*contextmanager"
+    r"|schedlint\.runtime\..*\.singleton\.__call__"
 )
 
 
