@@ -194,6 +194,12 @@ class Frame:
             frame = self.binder(expr.name)
             if frame is not None:
                 return frame.assigned(expr.name, expr.line if frame is self and self.scope.kind == "function" else None)
+            writes = self.scope.body.bindings.get(expr.name) if self.scope.kind == "module" else None
+            if writes and self is not self.index.frame(self.scope, self.from_callers):
+                # One pass of a module-level loop, whose variables the module's shared frame cannot know.
+                value = self.assigned(expr.name, expr.line)
+                if value.known:
+                    return value
             return self.scope.module.dialect.free_name(self, expr.name)
         if isinstance(expr, Attr):
             return self.member(self.value(expr.base), expr.name)

@@ -95,8 +95,10 @@ def _class_member(frame: Frame, base: Obj | Cls, name: str) -> Value:
     if isinstance(base, Obj) and base.after in lineage:
         lineage = lineage[lineage.index(base.after) + 1 :]
         base = Obj(base.scope, base.args, base.closure)
-    elif isinstance(base, Obj) and base.args and name in base.args.keywords and not constructor(frame, base):
-        return base.args.keywords[name].value  # a dataclass or model
+    elif isinstance(base, Obj) and base.args and base.args.all() and not constructor(frame, base):
+        fields = [field for field, writes in base.scope.body.bindings.items() if _is_field(writes[0])]
+        if (given := base.args.named(fields if len(lineage) == 1 else ()).get(name)) is not None:
+            return given.value  # a dataclass or model
 
     best: Value = UNKNOWN
     for cls in lineage:
@@ -115,6 +117,10 @@ def _class_member(frame: Frame, base: Obj | Cls, name: str) -> Value:
         return forwarded
     library = next((path for path in index.library_bases(base.scope) if not path.startswith(_EMPTY_BASES)), "?")
     return base.scope.module.dialect.fold(frame, Outside(f"{library}.{name}", base))
+
+
+def _is_field(write: Write) -> bool:
+    return write.declared is not None or write.value is None
 
 
 def _forwarded(frame: Frame, proxy: Obj, name: str) -> Value:
