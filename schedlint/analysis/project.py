@@ -4,6 +4,7 @@ import sys
 from functools import partial
 
 from schedlint.analysis import discovery, guards
+from schedlint.analysis.copies import count_copies
 from schedlint.analysis.jobs import JobBuilder
 from schedlint.analysis.unreadable import unreadable
 from schedlint.model import Project, Settings
@@ -26,10 +27,12 @@ def analyse(settings: Settings) -> Project:
     builder = JobBuilder(index, settings)
     registrations = sorted(discovery.discover(index, settings.knowledge), key=lambda each: each.span)
     jobs = [builder.build(registration) for registration in registrations]
+    jobs, remarks = count_copies(index, jobs, settings)
     ignores = builder.annotations.ignores()
     return Project(
         jobs=tuple(jobs),
         files_checked=sum(len(index.files.ending(*dialect.suffixes)) for dialect in index.dialects),
         unreadable=unreadable(index, jobs),
         ignores=ignores,
+        remarks=remarks,
     )

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from schedlint.model.copies import Copies, Start
 from schedlint.model.effect import Effect
-from schedlint.model.guard import Guard
+from schedlint.model.guard import Flag, Guard
 from schedlint.model.schedule import Fires, Schedule, Scheduler
 from schedlint.model.span import Evidence, Span
 
@@ -46,6 +46,7 @@ class Job(NamedTuple):
     resolved: bool = False  # no call in the body leads somewhere that could hide an effect
     idempotent: bool = False  # declared so
     guards: tuple[Guard, ...] = ()
+    switches: tuple[Flag, ...] = ()  # settings that are on by default, and turn the job off where they are not
     copies: Copies = Copies()
     starts: tuple[Start, ...] = ()
     never_started: Evidence | None = None

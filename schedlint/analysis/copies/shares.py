@@ -1,0 +1,164 @@
+"""Which processes of an environment start a job's scheduler, and in how many of their workers."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from schedlint.analysis.copies import gates
+from schedlint.analysis.copies.loading import Loading
+from schedlint.deploy import paths
+from schedlint.deploy.deployments import Deployments, Running
+from schedlint.deploy.knowledge import table
+from schedlint.deploy.process import Process
+from schedlint.deploy.workload import ONE, Count, Environment
+from schedlint.model import Evidence, Job, Start
+
+
+class Share(NamedTuple):
+    """What one process of one container adds to a job's copies."""
+
+    running: Running
+    process: Process
+    workers: Count
+    sure: bool = True  # False when it may not start the scheduler at all
+    before_fork: Evidence | None = None
+    evidence: tuple[Evidence, ...] = ()
+
+
+@cache
+def _run_by_commands() -> frozenset[str]:
+    """The schedulers that only their own command starts, whatever imports their jobs."""
+    return frozenset(name for entry in table("programs")["queues"] for name in entry.get("schedules", ()))
+
+
+class Shares:
+    def __init__(self, deployments: Deployments) -> None:
+        self._deployments = deployments
+        self._services = deployments.services
+        self._loading = Loading(deployments.code)
+
+    def of(self, job: Job, environment: Environment) -> list[Share]:
+        everything = self._deployments.running(environment)
+        services = self._services.running(job.span.path) if everything else []
+        found = [
+            share
+            for running in everything
+            for process in running.processes
+            if (share := self._share(job, running, process, services)) is not None
+        ]
+        if job.scheduler.name in _run_by_commands():
+            # A command that is not understood is most likely no second scheduler.
+            found = [share for share in found if share.sure] or found
+        return _gated(job, self._by_subcommand(job, found))
+
+    def _share(self, job: Job, running: Running, process: Process, services: list[str]) -> Share | None:
+        service = running.origin.service
+        is_ours = service in services or len(self._services.folders) < 2
+        may_be_ours = is_ours or not service
+        if job.language != "python":
+            if process.role not in ("jvm", "opaque") or running.workload.transient or not may_be_ours:
+                return None
+            return Share(running, process, ONE, sure=is_ours and not process.invocation.maybe)
+        if process.role == "jvm":
+            return None
+        if job.scheduler.name in process.schedules:
+            owners = {self._services.owner(module) for module in process.modules}
+            is_its_app = bool(owners & set(services)) if owners - {None} else may_be_ours
+            is_its_app = is_its_app or self._loading.loads(process, job.span.path)
+            return Share(running, process, ONE, not process.invocation.maybe) if is_its_app else None
+        by_command = job.scheduler.name in _run_by_commands()
+        if process.role == "opaque" or not (process.modules or by_command or process.hooks):
+            unclear = may_be_ours and not running.workload.transient
+            workers = Count() if process.role == "opaque" else process.workers
+            return Share(running, process, workers, sure=False) if unclear else None
+        if by_command:
+            return None
+        starts = job.starts or (Start(job.span, "unknown"),)
+        shares = (share for start in starts if (share := self._started(job, start, running, process)))
+        return max(shares, key=lambda share: (share.before_fork is None, share.workers.least), default=None)
+
+    def _started(self, job: Job, start: Start, running: Running, process: Process) -> Share | None:
+        path, phase = start.span.path, start.phase
+        share = Share(running, process, process.workers, not process.invocation.maybe)
+        if path == process.hooks:
+            in_master = Evidence(start.span, "runs in the server's master process")
+            return share if phase in ("worker", "unknown") else share._replace(workers=ONE, before_fork=in_master)
+        if phase == "main":
+            is_command = path == process.main or (process.main is not None and self._is_subcommand(start, process))
+            return share._replace(workers=ONE if process.workers.steady else process.workers) if is_command else None
+        if running.workload.transient or not self._is_loaded(process, path):
+            return None
+        if phase == "master":
+            return share._replace(workers=ONE) if process.role == "server" else None
+        if phase in ("worker", "request") and process.role != "server":
+            by_signal = process.role == "queue" and not process.alone and "worker_" in self._text(start)
+            return (
+                share._replace(workers=ONE if "worker_ready" in self._text(start) else Count()) if by_signal else None
+            )
+        # Django loads its URLs on the first request, so after the fork.
+        if phase == "import" and process.preload and not path.endswith("urls.py"):
+            if job.scheduler.name == "uwsgi":  # its signals reach the workers
+                return share._replace(workers=ONE) if job.scheduler.coordination == "central" else share
+            return share._replace(workers=ONE, before_fork=process.preload)
+        if phase == "unknown" and (process.preload or process.role == "queue"):
+            return share._replace(sure=False, workers=Count())
+        return share
+
+    def _is_loaded(self, process: Process, path: str) -> bool:
+        if self._loading.loads(process, path):
+            return True
+        # A server's config does not always name the application.
+        return not process.modules and process.role == "server" and len(self._services.folders) < 2
+
+    def _is_subcommand(self, start: Start, process: Process) -> bool:
+        """Whether it is a command that another file of the script's command line tool defines."""
+        text = self._text(start)
+        is_function = "def " in text and "management/commands" not in start.span.path
+        return is_function and _names(text, process) and self._loading.loads(process, start.span.path)
+
+    def _by_subcommand(self, job: Job, found: list[Share]) -> list[Share]:
+        """Of `tool web` and `tool clock`, only the one that the starting code names runs the job."""
+        tools = [share for share in found if share.process.main and _subcommand(share.process)]
+        if not tools or any(start.phase in ("import", "worker") for start in job.starts):
+            return found
+        text = " ".join(map(self._text, job.starts))
+        named = [share for share in tools if _names(text, share.process)]
+        others = [share for share in found if not any(share is tool for tool in tools)]
+        if named or re.search(r"@\w+\.command", text):
+            return others + named
+        differ = len({_subcommand(share.process) for share in tools}) > 1
+        return others + [share._replace(sure=share.sure and not differ) for share in tools]
+
+    def _text(self, start: Start) -> str:
+        lines = self._deployments.code.files.read(start.span.path).split(b"\n", start.span.end_line)
+        own_name = paths.name_of(start.span.path).removesuffix(".py")
+        return f"{own_name} " + b"\n".join(lines[start.span.line - 1 : start.span.end_line]).decode(errors="replace")
+
+
+def _subcommand(process: Process) -> str:
+    word = "".join(process.invocation.words[1:2])
+    return word.replace("-", "_") if re.fullmatch(r"[a-z][\w-]*", word) else ""
+
+
+def _names(text: str, process: Process) -> bool:
+    word = _subcommand(process)
+    return bool(word) and word in text.replace("-", "_")
+
+
+def _gated(job: Job, found: list[Share]) -> list[Share]:
+    flags = [guard.flag for guard in job.guards if guard.kind == "gate" and guard.flag]
+    kept = []
+    for share in found:
+        settings = [(flag, gates.setting_for(flag, share.process)) for flag in (*flags, *job.switches)]
+        results = [gates.passes(flag, setting) for flag, setting in settings if setting or flag in flags]
+        evidence = tuple(Evidence(setting.span, f"sets `{flag.name}`") for flag, setting in settings if setting)
+        if False not in results:
+            # A value that is given at deploy time may differ between replicas.
+            kept.append((_unsettled(share) if None in results else share)._replace(evidence=evidence))
+    # If no process has the setting, it comes from somewhere that we cannot see.
+    return kept or [_unsettled(share) for share in found]
+
+
+def _unsettled(share: Share) -> Share:
+    workload = share.running.workload._replace(replicas=Count())
+    return share._replace(running=share.running._replace(workload=workload), sure=False, workers=Count())

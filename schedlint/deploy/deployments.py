@@ -1,0 +1,93 @@
+"""All of a project's environments, and the processes of their containers."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from schedlint.deploy import compose, kubernetes, procfile, standalone
+from schedlint.deploy.dockerfile import Image, read_image
+from schedlint.deploy.images import Origin, Origins, image_name
+from schedlint.deploy.launch import processes_of
+from schedlint.deploy.process import Code, Place, Process
+from schedlint.deploy.services import Services
+from schedlint.deploy.workload import Container, Environment, Weight, Workload
+from schedlint.source.files import Files
+from schedlint.source.index import Index
+
+
+class Running(NamedTuple):
+    """A container that runs the project's code."""
+
+    workload: Workload
+    container: Container
+    origin: Origin
+    processes: tuple[Process, ...]
+
+
+def platform_environments(files: Files) -> list[Environment]:
+    taken: set[str] = set()  # files that are part of a chart or an overlay, and no manifests by themselves
+    return [
+        *kubernetes.read(files, taken),
+        *compose.read(files),
+        *procfile.read(files),
+    ]
+
+
+class Deployments:
+    def __init__(self, index: Index) -> None:
+        self.code = Code(index)
+        self.services = Services(index.files)
+        self._files = index.files
+        self._platforms = platform_environments(index.files)
+        containers = (each for e in self._platforms for workload in e.workloads for each in workload.containers)
+        self._origins = Origins(index.files, self.services, containers)
+        self._running: dict[int, list[Running]] = {}
+
+    @cached_property
+    def environments(self) -> list[Environment]:
+        return [*self._platforms, *standalone.read(self._files, self._origins)]
+
+    def running(self, environment: Environment) -> list[Running]:
+        if id(environment) not in self._running:
+            found = [
+                self._run(workload, container, origin)
+                for workload in environment.workloads
+                if workload.replicas.steady != 0
+                for container in workload.containers
+                if (origin := self._origins.of(container, workload.name)).claim != "foreign"
+            ]
+            self._running[id(environment)] = _ours([each for each in found if each.processes], environment.weight)
+        return self._running[id(environment)]
+
+    def _run(self, workload: Workload, container: Container, origin: Origin) -> Running:
+        image = read_image(self._files, origin.build) if origin.build else Image()
+        home = container.folder if container.folder is not None else origin.service or ""
+        processes = processes_of(container, Place(self.code, home, image))
+        return Running(workload, container, origin, tuple(each for each in processes if each.role != "foreign"))
+
+
+def _ours(found: list[Running], weight: Weight) -> list[Running]:
+    """Settles the containers whose image is neither known to be the project's nor known not to be."""
+
+    def is_sure(each: Running) -> bool:
+        own_command = each.container.command or each.container.entrypoint
+        return each.origin.claim == "ours" or bool(own_command and any(p.modules for p in each.processes))
+
+    def image(each: Running) -> str:
+        return image_name(each.container.image)
+
+    sure = {image(each) for each in found if is_sure(each)}
+    if sure:
+        return [each for each in found if is_sure(each) or (image(each) and image(each) in sure)]
+    # A Compose file often holds only the servers that a developer needs, under their publishers' names.
+    doubtful = [
+        each
+        for each in found
+        if each.workload.containers[0] is each.container
+        and (weight == Weight.PRODUCTION or "/" not in each.container.image)
+    ]
+    if len({image(each) for each in doubtful}) < 2:
+        return doubtful
+    return [
+        each._replace(processes=(Process("opaque", each.processes[0].invocation),), origin=Origin("perhaps"))
+        for each in doubtful
+    ]

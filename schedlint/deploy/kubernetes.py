@@ -1,0 +1,169 @@
+"""Kubernetes objects, from plain manifests or as Helm and Kustomize leave them. The kinds are in rules/platforms."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache
+from typing import Any
+
+from schedlint.deploy import paths
+from schedlint.deploy.document import Node, documents, read_text, without_placeholders
+from schedlint.deploy.knowledge import table
+from schedlint.deploy.workload import (
+    UNKNOWN,
+    Command,
+    Container,
+    Count,
+    Environment,
+    NotUnderstood,
+    Variable,
+    Variables,
+    Workload,
+)
+from schedlint.model import Evidence
+from schedlint.source.files import Files
+
+_SUFFIXES = tuple(f".{kind}{more}" for kind in ("yaml", "yml") for more in ("", ".j2", ".tpl", ".tmpl", ".template"))
+_JSON_MANIFEST = re.compile(r"k8s|kube|deploy|manifest|openshift|nais")
+_Entry = Mapping[str, Any]
+
+
+@cache
+def _kinds() -> dict[str, _Entry]:
+    return {entry["kind"]: entry for entry in table("kubernetes")}
+
+
+@cache
+def _kind_line() -> re.Pattern[str]:
+    return re.compile(rf"""kind["']?\s*:\s*["']?({"|".join(_kinds())}|ConfigMap)\b""")
+
+
+def may_hold_workloads(text: str) -> bool:
+    """Whether a text names a kind that runs or scales containers, or a ConfigMap."""
+    entries = (_kinds().get(kind, {}) for kind in _kind_line().findall(text))
+    return any(entry.get("group", "") in text for entry in entries)
+
+
+def read(files: Files, taken: Collection[str]) -> Iterator[Environment]:
+    """Plain manifests. Those whose path names no environment are part of each one."""
+    by_stage: dict[str | None, list[Node]] = {}
+    for path in (*files.ending(*_SUFFIXES), *filter(_JSON_MANIFEST.search, files.ending(".json"))):
+        text = "" if path in taken else read_text(files, path)
+        if "apiVersion" in text and may_hold_workloads(text):
+            try:
+                by_stage.setdefault(paths.stage_of(path), []).extend(objects_in(text, path))
+            except NotUnderstood as failure:
+                if set(_kind_line().findall(text)) != {"ConfigMap"}:
+                    yield paths.failed(path, failure)
+    for stage, own in by_stage.items():
+        replaced = {identity(each) for each in own}
+        shared = [each for each in by_stage.get(None, ()) if identity(each) not in replaced]
+        yield paths.environment(stage or "", workloads([*shared, *own]))
+
+
+def objects_in(text: str, path: str) -> list[Node]:
+    try:
+        found = documents(text if "{{" not in text else without_placeholders(text), path)
+    except NotUnderstood:
+        found = documents(without_placeholders(text), path)
+    return flattened(found)
+
+
+def flattened(found: Iterable[Node]) -> list[Node]:
+    """The objects, with those inside a List or an OpenShift Template."""
+    return [each for node in found for each in (node["items"] or node["objects"] or node).items if each["kind"]]
+
+
+def identity(node: Node) -> tuple[str, str]:
+    return node["kind"].text, node.at("metadata.name").text
+
+
+def workloads(objects: list[Node]) -> list[Workload]:
+    known = [(node, entry) for node in objects if (entry := _entry_for(node))]
+    maps = {identity(node)[1]: node["data"] for node in objects if node["kind"].text == "ConfigMap"}
+    scalers = {}
+    for node, entry in known:
+        if "target" in entry:
+            target = node.at(entry["target"])
+            scalers[target["kind"].text or "Deployment", target["name"].text] = _replicas(node, entry)
+    return [
+        Workload(
+            identity(node)[1],
+            scalers.get(identity(node)) or _replicas(node, entry),
+            tuple(
+                _container(each, identity(node)[1], maps)
+                for each in node.at(entry.get("containers", "spec.template.spec.containers")).items
+            ),
+            _overlap(node, entry),
+            transient=entry.get("transient", False),
+        )
+        for node, entry in known
+        if "target" not in entry
+    ]
+
+
+def _entry_for(node: Node) -> _Entry | None:
+    entry = _kinds().get(node["kind"].text)
+    return entry if entry and entry.get("group", "") in node["apiVersion"].text else None
+
+
+def _setting(node: Node, key: _Entry) -> Node:
+    for each in key["keys"]:
+        path, _, last = each.partition("|")
+        if found := node.at(path)[last] if last else node.at(path):
+            return found
+    return node["kind"].holding(str(key["default"]) if "default" in key else None)
+
+
+def _replicas(node: Node, entry: _Entry) -> Count:
+    if entry.get("per_node"):
+        return Count(many=True, evidence=(Evidence(node["kind"].span, "one replica on every node"),))
+    if "replicas" in entry:
+        count = _setting(node, entry["replicas"])
+        return Count.of(count.text, count.span, "replica")
+    low, high = _setting(node, entry["min"]), _setting(node, entry["max"])
+    if "fixed_by" in entry and node.at(entry["fixed_by"]).text == "true":
+        high = low
+    least, most = low.number(), high.number()
+    if most == 0 and least:
+        most = None  # Knative's way to say "no limit"
+    return Count.between(least, max(most, least or 0) if most else None, low.span)
+
+
+def _overlap(node: Node, entry: _Entry) -> bool | None:
+    strategy = node.at(entry["strategy"]).text if "strategy" in entry else ""
+    overlap: bool | None = entry.get("strategies", {}).get(strategy, entry.get("overlap"))
+    # With no surge, the new pod still starts while the old one is shutting down.
+    no_surge = overlap and "surge" in entry and node.at(entry["surge"]).text in ("0", "0%")
+    return None if no_surge or UNKNOWN in strategy or "$" in strategy else overlap
+
+
+def _container(node: Node, workload: str, maps: Mapping[str, Node]) -> Container:
+    variables = {}
+    for source in node["envFrom"].items:
+        data = maps.get(source.at("configMapRef.name").text or source["configmap"].text)
+        for name, value in data.entries.items() if data else ():
+            variables[source["prefix"].text + name] = Variable(value.text, value.span)
+    for each in node["env"].items:
+        value, reference = each["value"], each.at("valueFrom.configMapKeyRef")
+        if each["valueFrom"]:
+            value = maps.get(reference["name"].text, reference)[reference["key"].text] or each.holding(UNKNOWN)
+        variables[each["name"].text] = Variable(UNKNOWN if value.text.startswith("$") else value.text, value.span)
+    return Container(
+        node["name"].text or workload,
+        node["image"].span,
+        node["image"].text,
+        entrypoint=_expanded(node["command"].command, variables),
+        command=_expanded(node["args"].command, variables),
+        variables=variables,
+        workdir=node["workingDir"].text,
+        listens=bool(node["ports"] or node["port"]),
+    )
+
+
+def _expanded(command: Command | None, variables: Variables) -> Command | None:
+    def value(reference: re.Match[str]) -> str:
+        return variables[reference[1]].text if reference[1] in variables else reference[0]
+
+    if command is None or not command.words:
+        return None
+    return command._replace(words=tuple(re.sub(r"\$\((\w+)\)", value, word) for word in command.words))

@@ -1,0 +1,116 @@
+"""A long-running process of a container, and how the names on its command line map to the project's files."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from schedlint.deploy import paths
+from schedlint.deploy.dockerfile import Image
+from schedlint.deploy.shell import Invocation
+from schedlint.deploy.workload import ONE, Count
+from schedlint.model import Evidence
+from schedlint.source.index import Index
+from schedlint.source.python.dialect import Python
+from schedlint.source.python.imports import ModuleFinder
+
+# opaque: it may run any of the project's code. foreign: it runs none.
+Role = Literal["server", "script", "queue", "jvm", "opaque", "foreign"]
+
+
+class Process(NamedTuple):
+    role: Role
+    invocation: Invocation
+    modules: tuple[str, ...] = ()  # the files that it loads first
+    main: str | None = None  # the one that runs as a script or command
+    workers: Count = ONE
+    preload: Evidence | None = None  # the modules are loaded once, and the workers are forked afterwards
+    hooks: str | None = None  # the server's config, which the master process runs
+    schedules: tuple[str, ...] = ()  # the central schedulers that it runs
+    alone: bool = False  # it serves no requests and works no queue
+    supervised: Count = ONE  # how many of it a process manager starts
+
+
+class Code:
+    """The project's files, looked up by how a command line names them."""
+
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self.files = index.files
+
+    @cached_property
+    def finder(self) -> ModuleFinder:
+        return next(dialect.finder for dialect in self.index.dialects if isinstance(dialect, Python))
+
+    @cached_property
+    def by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self.files.paths:
+            found.setdefault(paths.name_of(path), []).append(path)
+        return found
+
+    def module(self, name: str, near: str) -> str | None:
+        """The file of a dotted name, as `near` would import it."""
+        stem = self.finder.find(name, near) if name.strip(".") else None
+        return self.finder.file(stem) if stem is not None else None
+
+
+class Place(NamedTuple):
+    """Where a container's code comes from."""
+
+    code: Code
+    home: str
+    image: Image = Image()
+
+    def source_of(self, name: str, workdir: str) -> list[str]:
+        """The paths in the project from which a path in the container may have been copied."""
+        full = paths.joined(workdir, name)
+        copied = [(source, target) for source, target in self.image.copied if paths.is_under(full, target.rstrip("/"))]
+        found = [paths.joined(source, full[len(target) :].lstrip("/")) for source, target in reversed(copied)]
+        return [*found, paths.joined(self.home, full.removeprefix(self.image.workdir).lstrip("/"))]
+
+    def file(self, name: str, workdir: str, search: bool = True) -> str | None:
+        known = self.code.files.known
+        exact = next((path for path in self.source_of(name, workdir) if path in known), None)
+        if exact or not search:
+            return exact
+        if "/" not in name:  # on the PATH
+            exact = next((s for s, target in self.image.copied if paths.name_of(target) == name and s in known), None)
+        backwards = "/".join(reversed(name.split("/")))
+
+        def likeness(path: str) -> tuple[int, int, bool, int]:
+            ending = paths.shared_depth("/".join(reversed(path.split("/"))), backwards)
+            return paths.shared_depth(path, self.home), ending, not paths.is_development(path), -len(path)
+
+        return exact or max(self.code.by_name.get(paths.name_of(name), ()), key=likeness, default=None)
+
+    def module(self, reference: str, workdir: str) -> str | None:
+        """The file that `shop.wsgi:application`, `shop.tasks.huey` or `shop/main.py` names."""
+        name = reference.partition(":")[0]
+        if name.endswith(".py"):
+            return self.file(name, workdir)
+        if not re.fullmatch(r"[A-Za-z_][\w.]*", name):
+            return None
+        for each in (name, name.rpartition(".")[0]):
+            stem = each.replace(".", "/")
+            exact = self.file(f"{stem}.py", workdir, False) or self.file(f"{stem}/__init__.py", workdir, False)
+            if each and (found := exact or self.code.module(each, paths.joined(self.home, "_"))):
+                return found
+        return None
+
+
+def option(words: Sequence[str], flags: Sequence[str]) -> str | None:
+    """The last value given for an option: `-w 4`, `-w4` or `--workers=4`."""
+    found = None
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        for flag in flags:
+            if word == flag:
+                found = following
+            elif word.startswith(f"{flag}=") or (len(flag) == 2 and word.startswith(flag)):
+                found = word[len(flag) :].removeprefix("=")
+    return found
+
+
+def program_of(word: str) -> str:
+    """`python` for `/usr/bin/python3.12`, and `manage` for `./manage.py`."""
+    return re.sub(r"(?<=python)[\d.]+$|(?<=gunicorn)3$|\.(py|sh)$", "", paths.name_of(word))

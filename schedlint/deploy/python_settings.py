@@ -1,0 +1,57 @@
+"""Server settings that are written in Python: `gunicorn.conf.py` and `uvicorn.run(...)`. They are read, never run."""
+
+from schedlint.deploy.workload import MANY, UNKNOWN, Variable, Variables
+from schedlint.model import Span
+from schedlint.source.facts import Attr, Const, Expr, Name
+from schedlint.source.frame import Frame
+from schedlint.source.index import Index
+from schedlint.source.values import Known
+
+_MAX_NAMES = 30
+
+
+def module_setting(index: Index, path: str | None, name: str, variables: Variables) -> Variable | None:
+    module = index.module(path) if path and name.encode() in index.files.read(path) else None
+    writes = [write for write in module.body.bindings.get(name, ()) if write.value] if module else []
+    if module is None or not writes:
+        return None
+    # The last assignment that always runs, and any on a branch after it.
+    first = max((i for i, write in enumerate(writes) if write.region is None), default=0)
+    texts = {text_of(index.frame(module), write.value, variables) for write in writes[first:] if write.value}
+    agreed = texts.pop() if len(texts) == 1 else MANY if texts <= {MANY, UNKNOWN} else UNKNOWN
+    return Variable(agreed, Span.at(module.path, writes[-1].line))
+
+
+def text_of(frame: Frame, expr: Expr, variables: Variables) -> str:
+    """An expression's value, given the process's environment variables."""
+    value = frame.value(expr)
+    parts = _parts(frame, expr)
+    names = [part.value for part in parts if isinstance(part, Const) and isinstance(part.value, str)]
+    if isinstance(value, Known) and value.setting is not None:
+        # A field of a settings class is read from the variable of its name.
+        names += [value.setting, *(part.name.upper() for part in parts if isinstance(part, Attr))]
+    if (name := next((name for name in names if name in variables), None)) is not None:
+        is_scaled = any(getattr(part, "op", "") in ("*", "+", "-", "/", "//") for part in expr.walk())
+        return variables[name].text if not is_scaled or _counts_cores(parts) else UNKNOWN
+    if _counts_cores(parts) and not (isinstance(value, Known) and value.known and value.setting is None):
+        return MANY
+    return str(value.value) if isinstance(value, Known) and value.known else UNKNOWN
+
+
+def _parts(frame: Frame, expr: Expr) -> list[Expr]:
+    """The parts of an expression, and of those that its names stand for."""
+    parts = list(expr.walk())
+    seen: set[str] = set()
+    for part in parts:
+        if isinstance(part, Name) and part.name not in seen and len(seen) < _MAX_NAMES:
+            seen.add(part.name)
+            scope = next((each for each in frame.scope.outward() if part.name in each.body.bindings), None)
+            for write in scope.body.bindings[part.name] if scope else ():
+                parts.extend(write.value.walk() if write.value else ())
+    return parts
+
+
+def _counts_cores(parts: list[Expr]) -> bool:
+    functions = [scope for part in parts if (scope := getattr(part, "scope", None))]
+    named = any(isinstance(part, (Name, Attr)) and part.name in ("cpu_count", "sched_getaffinity") for part in parts)
+    return named or any(scope.mentions("cpu_count") for scope in functions)

@@ -1,0 +1,83 @@
+"""Python scripts and management commands, some of which start a server themselves."""
+
+import re
+
+from schedlint.deploy import paths
+from schedlint.deploy.process import Place, Process, option
+from schedlint.deploy.python_settings import text_of
+from schedlint.deploy.servers import workers_of
+from schedlint.deploy.shell import Invocation
+from schedlint.deploy.workload import UNKNOWN, Count, Variable
+from schedlint.source.facts import Call
+from schedlint.source.frame import Frame
+from schedlint.source.values import Outside
+
+_SERVES = re.compile(
+    rb"uvicorn|hypercorn|waitress|\b\w*(app|bot|client|server|socketio|application)\w*(\(\))?\.(run|listen|start)\("
+    rb"|run_app\(|run_polling|start_polling|serve_forever|\bserve\(",
+    re.IGNORECASE,
+)
+_FORKS = re.compile(rb"(from|import) (gunicorn|granian)|[\"'](gunicorn|uvicorn|uwsgi)[\"' ],|fork_processes")
+_DJANGO_SERVERS = ("runserver", "runserver_plus")
+
+
+def script(path: str, call: Invocation, place: Place) -> list[Process]:
+    """`call.words` are the script and its arguments."""
+    files = place.code.files
+    data = files.read(path)
+    if b"execute_from_command_line" in data:
+        return [management_command(call, place, (path,))]
+    # A script often only calls a `main` that it imports.
+    imported = (place.code.module(name.decode(), path) for name in re.findall(rb"from ([\w.]+) import", data))
+    near = [path, *(each for each in imported if each and len(data) < 1000)]
+    for each in near:
+        for frame, run in _uvicorn_runs(place, each, only_in_functions=each != path):
+            return _with_uvicorn(path, frame, run, call, place)
+    if any(_FORKS.search(files.read(each)) for each in near):
+        return [Process("server", call, (path,), main=path, workers=Count())]
+    serves = _SERVES.search(data) is not None
+    return [Process("server" if serves else "script", call, (path,), main=path, alone=not serves)]
+
+
+def management_command(call: Invocation, place: Place, modules: tuple[str, ...]) -> Process:
+    name = next((word for word in call.words[1:] if not word.startswith("-")), "")
+    if name in _DJANGO_SERVERS:
+        wsgi = place.file("wsgi.py", call.workdir)
+        return Process("server", call, (*modules, wsgi) if wsgi else modules)
+    own = [path for path in place.code.by_name.get(f"{name}.py", ()) if "management/commands/" in path]
+    command = max(own, key=lambda path: paths.shared_depth(path, place.home), default=None)
+    if command is None:
+        return Process("opaque" if UNKNOWN in name else "foreign", call)  # `migrate` and the like end at once
+    return Process("script", call, (*modules, command), main=command, alone=True)
+
+
+def _uvicorn_runs(place: Place, path: str, only_in_functions: bool = False) -> list[tuple[Frame, Call]]:
+    index = place.code.index
+    found = []
+    for scope in index.scopes_mentioning("run", [path]) if b"uvicorn" in index.files.read(path) else ():
+        frame = index.frame(scope)
+        for call in scope.body.calls if scope.kind == "function" or not only_in_functions else ():
+            callee = frame.value(call.callee) if call.name == "run" else None
+            if isinstance(callee, Outside) and callee.path in ("uvicorn.run", "uvicorn.main.run"):
+                found.append((frame, call))
+    return sorted(found, key=lambda each: "workers" not in each[1].kwargs)
+
+
+def _with_uvicorn(path: str, frame: Frame, run: Call, call: Invocation, place: Place) -> list[Process]:
+    args, span = frame.args(run), frame.span(run)
+    app = args.value(0, "app").text
+    module = place.module(app, call.workdir) or place.code.module(app.partition(":")[0], path) if app else None
+    given = call.variables.get("WEB_CONCURRENCY")
+    if (workers := args.get(None, "workers")) is not None:
+        passed = option(call.words, ("--workers",))
+        given = Variable(passed or text_of(workers.frame, workers.expr, call.variables), workers.span)
+    elif args.open:
+        given = Variable(UNKNOWN, span)
+    reload = args.get(None, "reload")
+    reloads = reload is not None and text_of(reload.frame, reload.expr, call.variables).lower() in ("true", "1")
+    count = workers_of(None if reloads else given)
+    modules = (path, module) if module else (path,)
+    if count.steady == 1:
+        return [Process("server", call, modules, main=path, workers=count)]
+    # Each worker is a fresh interpreter that imports the script again, under another name than `__main__`.
+    return [Process("script", call, (path,), main=path), Process("server", call, modules, workers=count)]

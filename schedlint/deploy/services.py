@@ -1,0 +1,101 @@
+"""The services in a repository: which folder a file belongs to, and which services run a JVM module's code."""
+
+import re
+from functools import cached_property
+
+from schedlint.deploy import paths
+from schedlint.source.files import Files
+
+_JVM_BUILDS = ("pom.xml", "build.gradle", "build.gradle.kts")
+_PYTHON_MARKERS = ("pyproject.toml", "setup.py", "requirements.txt", "Pipfile", "manage.py", "Dockerfile", "Procfile")
+_JVM_APPLICATION = re.compile(rb"@SpringBootApplication|SpringApplication\.run|runApplication<|@QuarkusMain")
+_DECLARED_NAME = re.compile(
+    rb"""^(?:rootProject\.)?name\s*=\s*["']([\w.-]+)|<(?:artifactId|finalName)>([\w.-]+)<""", re.MULTILINE
+)
+_POM_REFERENCES = re.compile(rb"<(parent|dependencies|plugins|dependencyManagement)>.*?</\1>", re.DOTALL)
+
+
+class Services:
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._runs: dict[str, set[str]] = {}
+
+    @cached_property
+    def folders(self) -> list[str]:
+        """One folder for each service. The root is ""."""
+        return sorted({*self._python, *self._applications})
+
+    def owner(self, path: str) -> str | None:
+        return _innermost(path, self.folders)
+
+    def running(self, path: str) -> list[str]:
+        """The services whose processes hold this source file."""
+        module = None if path.endswith(".py") else _innermost(path, list(self._modules))
+        if module is None:
+            return [owner] if (owner := self.owner(path)) is not None else self.folders
+        # An application that another depends on is still deployed by itself.
+        if module in self._applications:
+            return [module]
+        return [each for each in self._applications if module in self._closure(each)] or [module]
+
+    def label(self, path: str) -> str:
+        """What `Job.service` holds."""
+        running = self.running(path)
+        if len(self.folders) < 2 or not running:
+            return ""
+        return running[0] if len(running) == 1 else _innermost(path, list(self._modules)) or ""
+
+    def names(self, folder: str) -> set[str]:
+        """What an image of the code in this folder may be called."""
+        found = {paths.name_of(folder) or self._files.root.name}
+        for name in ("pyproject.toml", "pom.xml", "settings.gradle", "settings.gradle.kts"):
+            data = _POM_REFERENCES.sub(b"", self._files.read(paths.joined(folder, name)))
+            found.update((first or second).decode() for first, second in _DECLARED_NAME.findall(data)[:1])
+        return found
+
+    @cached_property
+    def _python(self) -> list[str]:
+        sources = self._files.ending(".py")
+        marked = {paths.folder_of(path) for path in self._files.ending(*_PYTHON_MARKERS)}
+        folders = [
+            folder
+            for folder in marked
+            if not paths.is_development(folder) and (not folder or f"{folder}/__init__.py" not in self._files.known)
+        ]
+        holders = {paths.folder_of(path) for path in sources}
+        return [folder for folder in {_innermost(each, folders) for each in holders} if folder is not None]
+
+    @cached_property
+    def _modules(self) -> dict[str, bytes]:
+        return {paths.folder_of(path): self._files.read(path) for path in self._files.ending(*_JVM_BUILDS)}
+
+    @cached_property
+    def _applications(self) -> list[str]:
+        if len(self._modules) < 2:
+            return list(self._modules)
+        modules, read = list(self._modules), self._files.read
+        mains = [p for p in self._files.ending(".java", ".kt") if b"Application" in read(p) or b"Quarkus" in read(p)]
+        found = {_innermost(path, modules) for path in mains if _JVM_APPLICATION.search(read(path))}
+        return sorted(folder for folder in found if folder is not None) or [""]
+
+    def _closure(self, application: str) -> set[str]:
+        if application not in self._runs:
+            reached, pending = {application}, [application]
+            while pending:
+                build = self._modules.get(pending.pop(), b"")
+                used = {name.decode() for name in re.findall(rb"""(?:<artifactId>|["':]:?)([\w.-]+)(?=[<"'])""", build)}
+                new = [
+                    each for each in self._modules if each and each not in reached and self._module_names[each] & used
+                ]
+                reached.update(new)
+                pending.extend(new)
+            self._runs[application] = reached if application else set(self._modules)
+        return self._runs[application]
+
+    @cached_property
+    def _module_names(self) -> dict[str, set[str]]:
+        return {folder: self.names(folder) for folder in self._modules}
+
+
+def _innermost(path: str, folders: list[str]) -> str | None:
+    return max((folder for folder in folders if paths.is_under(path, folder)), key=len, default=None)

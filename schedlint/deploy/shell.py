@@ -1,0 +1,253 @@
+"""Follows an entry script to the commands that it would run. Nothing is run: tests are decided from known variables."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from schedlint.deploy import paths
+from schedlint.deploy.shell_words import Token, expand_word, expand_words, tokens
+from schedlint.deploy.workload import UNKNOWN, Variable, Variables
+from schedlint.model import Span
+
+_MAX_STEPS = 20_000
+_MAX_DEPTH = 40
+_ASSIGNMENT = re.compile(r"(\w+)(\+?)=(.*)", re.DOTALL)
+_DECLARATIONS = ("export", "local", "readonly", "declare")
+_CHORES = frozenset({
+    "echo", "printf", "wait", "trap", "unset", "true", "false", "mkdir", "rm", "cp", "mv", "ln", "chown", "chmod",
+    "touch", "cat", "sed", "tee", "grep", "kill", "umask", "ulimit", "source", ".", "return", "break", "continue",
+})  # fmt: skip
+
+
+class Invocation(NamedTuple):
+    words: tuple[str, ...]
+    span: Span
+    variables: Variables
+    workdir: str
+    lasting: bool = False  # replaces the shell or is put in the background, so it is no set-up step
+    maybe: bool = False  # on a branch that cannot be decided
+
+
+def invocations(script: str, caller: Invocation, arguments: Sequence[str], path: str | None = None) -> list[Invocation]:
+    """The commands of a script at `path`, or of one that is written inside the caller's command line."""
+    shell = _Shell(script, caller, arguments, path)
+    try:
+        shell.block((), True)
+    except _TooLong:
+        return [caller._replace(words=(UNKNOWN,))]
+    return shell.found
+
+
+class _TooLong(Exception):
+    pass
+
+
+def _both(first: bool | None, second: bool | None) -> bool | None:
+    return False if False in (first, second) else None if None in (first, second) else True
+
+
+def _not(value: bool | None) -> bool | None:
+    return None if value is None else not value
+
+
+class _Shell:
+    """`live` says whether the part being read runs: surely, surely not, or None for perhaps."""
+
+    def __init__(self, script: str, caller: Invocation, arguments: Sequence[str], path: str | None) -> None:
+        self.found: list[Invocation] = []
+        self._tokens = list(tokens(script))
+        self._caller, self._path = caller, path
+        self._variables, self._workdir = dict(caller.variables), caller.workdir
+        self._functions: dict[str, int] = {}
+        self._position = self._steps = self._depth = 0
+        self._running: bool | None = True
+        self._arguments: list[str] = []
+        self._set_arguments(arguments)
+
+    def block(self, ends: tuple[str, ...], live: bool | None) -> bool | None:
+        """Reads commands up to one of `ends`, and gives the last one's success."""
+        self._depth += 1
+        status: bool | None = None
+        while (token := self._peek()) and token.text not in ends:
+            self._steps += 1
+            if self._steps > _MAX_STEPS or self._depth > _MAX_DEPTH:
+                raise _TooLong
+            if token.text in ("&&", "||"):
+                self._take()
+                self._skip_newlines()
+                wanted = status if token.text == "&&" else _not(status)
+                result = self._command(_both(live, wanted))
+                status = _both(status, result) if token.text == "&&" else _not(_both(_not(status), _not(result)))
+            elif token.is_word or token.text == "(":
+                status = self._command(live)
+            else:
+                self._take()
+        self._depth -= 1
+        return status
+
+    def _peek(self, ahead: int = 0) -> Token | None:
+        position = self._position + ahead
+        return self._tokens[position] if position < len(self._tokens) else None
+
+    def _next_is(self, text: str, ahead: int = 0) -> bool:
+        return (token := self._peek(ahead)) is not None and token.text == text
+
+    def _take(self) -> str:
+        token = self._peek()
+        self._position += 1
+        return token.text if token else ""
+
+    def _skip_newlines(self) -> None:
+        while self._next_is("\n"):
+            self._take()
+
+    def _until(self, end: str) -> list[str]:
+        words = []
+        while (word := self._take()) not in (end, ""):
+            words.append(word)
+        return words
+
+    def _enclosed(self, end: str, live: bool | None) -> bool | None:
+        self._take()
+        status = self.block((end,), live)
+        self._take()
+        return status
+
+    def _command(self, live: bool | None) -> bool | None:
+        token = self._peek()
+        word = token.text if token else ""
+        if word == "if":
+            self._if(live)
+        elif word == "case":
+            self._case(live)
+        elif word in ("while", "until", "for"):
+            self._take()
+            self.block(("do",), False)
+            self._enclosed("done", live)
+        elif word in ("{", "("):
+            return self._enclosed("}" if word == "{" else ")", live)
+        elif word == "function" or (self._next_is("(", 1) and not word.endswith("=")):
+            name = self._until("{")[word == "function" :]
+            self._position -= 1
+            self._functions[name[0] if name else ""] = self._position
+            self._enclosed("}", False)
+        elif word == "[[":
+            return _test(self._expanded(self._until("]]")[1:], unset=""))
+        elif token is not None:
+            return self._simple(token, _both(live, self._running))
+        return None
+
+    def _if(self, live: bool | None) -> None:
+        while (word := self._take()) in ("if", "elif", "else"):
+            # A command that is run for its status is a check, never the server.
+            holds = True if word == "else" else self.block(("then",), False)
+            self._position += word != "else"
+            self.block(("elif", "else", "fi"), _both(live, holds))
+            live = _both(live, _not(holds))
+
+    def _case(self, live: bool | None) -> None:
+        subject = " ".join(self._expanded(self._until("in")[1:], unset=""))
+        self._skip_newlines()
+        while self._peek() and not self._next_is("esac"):
+            patterns = self._expanded([word for word in self._until(")") if word not in "(|"], unset="")
+            matches = any(fnmatchcase(subject, pattern) for pattern in patterns)
+            holds = None if UNKNOWN in subject and not matches else matches
+            self.block((";;", "esac"), _both(live, holds))
+            live = _both(live, _not(holds))
+            self._position += self._next_is(";;")
+            self._skip_newlines()
+        self._take()
+
+    def _simple(self, first: Token, live: bool | None) -> bool | None:
+        words = []
+        while (token := self._peek()) and token.is_word:
+            words.append(self._take())
+            if words[-1].endswith("=") and self._next_is("("):
+                words[-1] += '"' + " ".join(word.strip("\"'") for word in self._until(")")[1:] if word != "\n") + '"'
+        if words[:1] in (["["], ["test"]):
+            return _test(self._expanded([word for word in words[1:] if word != "]"], unset=""))
+        if live is False or not words:
+            return None
+        span = Span.at(self._path, first.line + 1) if self._path else self._caller.span
+        assigned = self._assignments(words, span, live)
+        if not words or words[0] == ":":
+            self._variables.update(assigned)
+            return True
+        return self._run(self._expanded(words, UNKNOWN), span, {**self._variables, **assigned}, live)
+
+    def _assignments(self, words: list[str], span: Span, live: bool | None) -> dict[str, Variable]:
+        """Takes the assignments off the front of a command."""
+        if words[0] in _DECLARATIONS:
+            words[:] = [word for word in words if _ASSIGNMENT.match(word)]
+        elif words[0] == ":":
+            words[:] = [f"{name}={word}" for word in words for name in re.findall(r"\$\{(\w+):?=", word)[:1]]
+        assigned = {}
+        while words and (match := _ASSIGNMENT.match(words[0])):
+            before = self._variables.get(match[1])
+            text = expand_word(match[3], self._variables, UNKNOWN)
+            text = f"{before.text} {text}" if match[2] and before else text
+            assigned[match[1]] = Variable(text if live or len(words) > 1 or before is None else UNKNOWN, span)
+            del words[0]
+        return assigned
+
+    def _run(self, words: list[str], span: Span, variables: Variables, live: bool | None) -> bool | None:
+        name, *rest = words or [""]
+        if name == "cd" and rest:
+            self._workdir = self._workdir if UNKNOWN in rest[0] else paths.joined(self._workdir, rest[0])
+        elif name == "shift" or (name == "set" and rest[:1] == ["--"]):
+            self._set_arguments(self._arguments[1:] if name == "shift" else rest[1:])
+        elif name in self._functions:
+            position, arguments, self._position = self._position, self._arguments, self._functions[name]
+            self._set_arguments(rest)
+            self._enclosed("}", live)
+            self._position = position
+            self._set_arguments(arguments)
+        elif name == "exit":
+            self._running = self._running and not live  # one that may not be reached handles an error
+        elif name and name not in _CHORES and name != "set" and (rest or name != "exec"):
+            command = tuple(rest if name == "exec" else " ".join(rest).split() if name == "eval" else words)
+            lasting = name == "exec" or self._next_is("&")
+            self.found.append(
+                Invocation(command, span, variables, self._workdir, lasting, self._caller.maybe or live is None)
+            )
+            if name == "exec" and not self._next_is("&"):
+                self._running = False if live else None
+            # A set-up step is taken to succeed.
+        return True
+
+    def _expanded(self, words: Sequence[str], unset: str) -> list[str]:
+        return expand_words(words, self._variables, self._arguments, unset)
+
+    def _set_arguments(self, arguments: Sequence[str]) -> None:
+        self._arguments = list(arguments[:1000])
+        values = {str(n): word for n, word in enumerate(arguments[:9], 1)}
+        values |= {"#": str(len(arguments)), "@": " ".join(self._arguments), "*": " ".join(self._arguments)}
+        for number in range(1, 10):
+            self._variables.pop(str(number), None)
+        self._variables.update((name, Variable(text, self._caller.span)) for name, text in values.items())
+
+
+def _test(words: list[str]) -> bool | None:
+    """The result of `[ ... ]`, where it depends on nothing but known text."""
+    for operators, decides in ((("||", "-o"), True), (("&&", "-a"), False)):
+        split = next((i for i, word in enumerate(words[:50]) if word in operators), None)
+        if split is not None:
+            results = [_test(words[:split]), _test(words[split + 1 : 50])]
+            return decides if decides in results else None if None in results else not decides
+    if any(UNKNOWN in word for word in words):
+        return None
+    match words:
+        case ["!", *rest] if rest[:1] != ["!"]:
+            return _not(_test(rest))
+        case [left, "=" | "==" | "-eq" | "!=" | "-ne" as operator, right]:
+            return fnmatchcase(left, right) == (operator not in ("!=", "-ne"))
+        case [left, "-gt", right] if left.isdecimal() and right.isdecimal() and len(left + right) < 20:
+            return int(left) > int(right)
+        case ["=" | "==" | "!=" as operator, _]:  # an unquoted variable that is not set
+            return operator == "!="
+        case ["-z" | "-n" as operator, *text]:
+            return any(text) == (operator == "-n")
+        case [] | [_]:
+            return any(words)
+    return None

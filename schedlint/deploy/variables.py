@@ -1,0 +1,46 @@
+"""`$NAME` and `${NAME:-default}`, as shells, Compose and Dockerfiles expand them; and `.env` files."""
+
+import re
+
+from schedlint.deploy.document import read_text
+from schedlint.deploy.workload import MANY, UNKNOWN, Variable, Variables
+from schedlint.model import Span
+from schedlint.source.files import Files
+
+_MAX_TEXT = 20_000
+_NESTED = r"(?:[^{}]|\{[^{}]*\})*"
+SUBSTITUTION = r"\$\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)|`[^`]*`"
+_REFERENCE = re.compile(rf"\$\$|\$(\w+|[@*#?])|\$\{{(\w+|[@*])(:?[-=+?])?({_NESTED})\}}|{SUBSTITUTION}")
+_ASSIGNMENT = re.compile(r"""\s*(?:export\s+)?([\w.]+)\s*[=:]\s*(?:"([^"]*)"|'([^']*)'|(.*?)(?:\s#.*)?$)""")
+
+
+def expand(text: str, variables: Variables, unset: str = UNKNOWN, commands: bool = True) -> str:
+    """A variable with no value and no default becomes `unset`. Commands are never run: their output is unknown."""
+
+    def value(reference: re.Match[str]) -> str:
+        name, operator, other = reference[1] or reference[2], reference[3] or "", reference[4] or ""
+        if reference[0] == "$$":
+            return "$"
+        if name is None:
+            sized = re.search(r"nproc|cpuinfo|cpu_count|NPROCESSORS", reference[0])
+            return reference[0] if not commands else MANY if sized else UNKNOWN
+        found = variables.get(name)
+        is_set = found is not None and bool(found.text or ":" not in operator)
+        if operator.endswith("+"):
+            return expand(other, variables, unset, commands) if is_set else ""
+        if operator.endswith(("-", "=")) and not is_set:
+            return expand(other, variables, unset, commands).strip("\"'")
+        if other and not operator:
+            return UNKNOWN
+        return unset if found is None else found.text
+
+    expanded = _REFERENCE.sub(value, text) if len(text) <= _MAX_TEXT else UNKNOWN
+    return expanded if len(expanded) <= _MAX_TEXT else UNKNOWN
+
+
+def env_file(files: Files, path: str) -> dict[str, Variable]:
+    found = {}
+    for number, line in enumerate(read_text(files, path).split("\n") if path in files.known else (), 1):
+        if len(line) <= _MAX_TEXT and (match := _ASSIGNMENT.match(line)):
+            found[match[1]] = Variable(match[2] or match[3] or (match[4] or "").strip(), Span.at(path, number))
+    return found
