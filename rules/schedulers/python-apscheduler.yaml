@@ -70,7 +70,7 @@
 - name: apscheduler
   title: APScheduler
   imports: [apscheduler, flask_apscheduler, django_apscheduler]
-  mentions: add_job
+  mentions: _job  # a framework may hand out its scheduler, so the project need not import one
   dialect: apscheduler
   start: start
   store: jobstores
@@ -107,6 +107,7 @@
           async def job(): ...
           scheduler.start()
     - decorator: django_apscheduler.*.register_job
+      imports: django_apscheduler
       text: django_apscheduler
       params: [scheduler, trigger, args, kwargs, id]
       id: true
@@ -169,7 +170,7 @@
           def set_up(app: Application):
               app.job_queue.run_daily(job, time(9, 30), days=(1, 4))
     - call: [telegram.*.run_monthly, ~*queue.run_monthly]
-      params: [callback, time, day]
+      params: [callback, when, day]
       reader: clock-times
       example:
         period: 2419200

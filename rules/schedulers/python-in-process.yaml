@@ -320,8 +320,8 @@
               sync()
               threading.Timer(60, job).start()
           job()
-    - call: ["~*.{call_later,callLater}", gevent.spawn_later, eventlet.spawn_after]
-      text: [_later(, callLater(, spawn_after(]
+    - call: ["~*.{call_later,callLater}", gevent.spawn_later]
+      text: ater(
       params: [delay, callback]
       target: callback
       every: delay
@@ -333,6 +333,7 @@
               sync()
               loop.call_later(30, job, loop)
     - call: [sched.*.enter, "~{s,sc,*sched*}.enter"]
+      imports: sched
       text: .enter(
       params: [delay, priority, action]
       target: action

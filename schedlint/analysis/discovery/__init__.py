@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from schedlint.analysis.discovery import catalogue, loops, python, registered, search
 from schedlint.analysis.discovery.catalogue import Form
 from schedlint.analysis.discovery.starting import Starts
-from schedlint.analysis.knowledge import Entry, listed, shipped
+from schedlint.analysis.knowledge import Entry, listed
 from schedlint.analysis.registration import Registration
 from schedlint.source.index import Index
 
@@ -27,7 +27,7 @@ def discover(index: Index, own: Mapping[str, list[Entry]]) -> list[Registration]
 
 def libraries() -> set[str]:
     """The top-level import names of the schedulers that we know."""
-    return {name for entry in shipped("schedulers", "python") for name in listed(entry.get("imports"))}
+    return {name for form in catalogue.forms("python", {}) for name in listed(form.get("imports"))}
 
 
 def may_hold_job(path: str, data: bytes) -> bool:

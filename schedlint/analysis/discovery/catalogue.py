@@ -16,21 +16,22 @@ Form = Entry
 UNITS = {"milliseconds": 0.001, "seconds": 1, "minutes": 60, "hours": 3600, "days": 86400, "weeks": 604800}
 SHAPES = ("call", "decorator", "setting")
 
+_Types = Mapping[str, type | tuple[type, ...]]
 _TEXTS = (str, list)
-_TIMING_KEYS: dict[str, type | tuple[type, ...]] = {
+_TIMING_KEYS: _Types = {
     "params": list, "merge": str, "every": (str, dict), "cron": str, "fields": dict, "dialect": str, "trigger": _TEXTS,
     "reader": str, "default": (int, float, str), "once_if": _TEXTS, "timezone": str, "jitter": str, "anchor": str,
     "aligned": bool, "fixed_delay": bool,
 }  # fmt: skip
 _TRIGGER_KEYS = {**_TIMING_KEYS, "call": _TEXTS, "named": _TEXTS}
-_FORM_KEYS = {
-    **_TIMING_KEYS, **dict.fromkeys((*SHAPES, "text", "start", "driver", "needs", "clears"), _TEXTS),
+_FORM_KEYS: _Types = {
+    **_TIMING_KEYS, **dict.fromkeys((*SHAPES, "imports", "text", "start", "driver", "needs", "clears"), _TEXTS),
     "title": str, "coordination": str, "when": list, "queued": bool, "triggers": list, "loose": bool, "target": str,
     "method": str, "args": str, "kwargs": str, "rest": bool, "id": (str, bool), "store": str, "starts": str,
     "start_params": list, "grace": dict, "off_if": dict, "unfixable": str, "example": dict,
     "rearms": bool, "finite": str,
 }  # fmt: skip
-KEYS = {**_FORM_KEYS, "name": str, "imports": _TEXTS, "mentions": str, "forms": list}
+KEYS: _Types = {**_FORM_KEYS, "name": str, "mentions": str, "forms": list}
 _CHOICES = {
     "coordination": get_args(Coordination),
     "dialect": tuple(DIALECTS),
@@ -78,13 +79,13 @@ def _entry_problems(entry: Entry) -> Iterator[str]:
         for trigger in form.get("triggers", ()):
             yield from _problems(trigger, _TRIGGER_KEYS)
         for condition in form.get("when", ()):
-            keys = {"argument": str, "is": (bool, str), "mentions": str, "unless": str, "stored": bool}
+            keys: _Types = {"argument": str, "is": (bool, str), "mentions": str, "unless": str, "stored": bool}
             yield from _problems(condition, {**keys, "coordination": str, "title": str})
         if not all(isinstance(seconds, (int, float)) for seconds in form.get("grace", {}).values()):
             yield "`grace` must give a number of seconds for its parameter"
 
 
-def _problems(table: Any, keys: Mapping[str, type | tuple[type, ...]]) -> Iterator[str]:
+def _problems(table: Any, keys: _Types) -> Iterator[str]:
     from schedlint.analysis.discovery.readers import READERS
 
     if not isinstance(table, dict):

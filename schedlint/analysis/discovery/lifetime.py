@@ -80,6 +80,8 @@ def is_stop_test(test: Expr | None) -> bool:
     if isinstance(test, Call) and test.args and "wait" not in test.name and "sleep" not in test.name:
         return False
     name = written(test)
+    if name == "self.finished.wait":  # the stop flag of `threading.Timer`
+        return True
     return _STOP.search(name) is not None and _SHORT_LIVED.search(name) is None
 
 
@@ -104,7 +106,8 @@ def _is_enclosed(scope: Scope, loop: Region) -> bool:
         return region is not None
     is_lifespan = "lifespan" in parent.name or any(param.name.endswith("app") for param in parent.header.params)
     cleans_up = (call.name in ("set", "cancel", "join") for call in parent.body.calls if _is_in(call, "finally"))
-    return not is_lifespan and parent.name != "main" and any(cleans_up)
+    goes_on = parent.name == "main" or any(map(is_endless, parent.body.loops))
+    return not is_lifespan and not goes_on and any(cleans_up)
 
 
 def _is_in(site: Site, kind: str) -> bool:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from schedlint.analysis.discovery import lifetime, pauses, targets
+from schedlint.analysis.discovery import lifetime, pauses, targets, timing
 from schedlint.analysis.discovery.pauses import Pause
 from schedlint.analysis.discovery.wrappers import Instance, handed_in, instances, repeats_for_data
 from schedlint.analysis.registration import Registration
 from schedlint.analysis.trace import is_logging
 from schedlint.model import Scheduler, Span
-from schedlint.source.facts import Call, Name, Op, Region, Site, Write
+from schedlint.source.facts import Call, Name, Op, Region, Site, Write, written
 from schedlint.source.frame import Frame
 from schedlint.source.index import Index, Use
 from schedlint.source.scope import Scope
@@ -68,6 +68,9 @@ def _jobs(index: Index, scope: Scope, loop: Region) -> Iterator[Registration]:
         or any(pauses.backs_off(pause, frame, sites) for pause in paced)
     ):
         return
+    if scope.owner and "threading.Timer" in index.library_bases(scope.owner):
+        yield from _repeating_timers(index, scope.owner)
+        return
     # Stands for the loop as a whole, so the conditions around it are those outside the loop.
     entry = Call(Op("?"), [], {}, loop.line, loop.line)
     entry.region = loop.parent
@@ -83,8 +86,22 @@ def _does_work(sites: list[Site], waits: list[Pause]) -> bool:
         (isinstance(site, Call) and site not in waiting and site.name not in _NO_WORK and not is_logging(site))
         or (isinstance(site, Write) and not site.op and not isinstance(site.target, Op))
         for site in sites
-        if not any(region.kind == "except" for region in site.regions())
+        if not any(region.kind == "except" and not _is_timeout(region) for region in site.regions())
     )
+
+
+def _is_timeout(handler: Region) -> bool:
+    return handler.expr is not None and written(handler.expr).endswith("TimeoutError")
+
+
+def _repeating_timers(index: Index, subclass: Scope) -> Iterator[Registration]:
+    """A subclass of `threading.Timer` whose `run` loops keeps that class's arguments."""
+    for use in index.uses(subclass):
+        if use.called and isinstance(use.site, Call):
+            args = use.frame.args(use.site)
+            target, period = targets.resolve(args.get(1, "function")), args.value(0, "interval")
+            schedule = timing.interval(period.seconds(), period)._replace(fixed_delay=True)
+            yield Registration(args.span, LOOP, schedule, target.name, target.function, sites=(use,))
 
 
 def _is_notification(call: Call, scope: Scope, loop: Region) -> bool:
@@ -98,7 +115,7 @@ def _registration(loop: Region, paced: list[Pause], instance: Instance) -> Regis
     frame, sites = instance
     index, scope = frame.index, frame.scope
     schedule = pauses.schedule(paced, frame)
-    if len(sites) == 1 and (schedule.period_s is None or scope.header.params[1:]):
+    if len(sites) == 1 and (schedule.period_s is None or pauses.set_by_parameter(paced[0], frame)):
         wider = pauses.schedule(paced, index.frame(scope, from_callers=True))
         schedule = schedule if wider.period_s is None else wider
     if schedule.period_s is not None and schedule.period_s < lifetime.SHORTEST_PERIOD_S:

@@ -70,6 +70,11 @@ def backs_off(pause: Pause, frame: Frame, sites: list[Site]) -> bool:
     return False
 
 
+def set_by_parameter(pause: Pause, frame: Frame) -> bool:
+    params = {param.name for param in frame.scope.header.params if param.default is not None}
+    return any(isinstance(part, Name) and part.name in params for part in pause.length.walk())
+
+
 def schedule(pauses: list[Pause], frame: Frame) -> Schedule:
     if pauses[0].call.name == "next":
         spec = frame.value(pauses[0].length)

@@ -78,7 +78,7 @@ def _days(given: Given, weekday: str, day: str) -> dict[Unit, Value]:
 
 def _clock_times(given: Given) -> Schedule | None:
     """A `time` or a list of them, on `days` of the week (0 is Sunday) or one `day` of the month."""
-    return _at_times(given.value("time"), _days(given, "days", "day"))
+    return _at_times(given.value("time" if given.has("time") else "when"), _days(given, "days", "day"))
 
 
 def _time_of_day(given: Given) -> Schedule:

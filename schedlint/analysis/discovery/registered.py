@@ -8,6 +8,7 @@ from functools import partial
 from schedlint.analysis.discovery import arguments, lifetime, stores, targets, timing
 from schedlint.analysis.discovery.arguments import Given
 from schedlint.analysis.discovery.catalogue import Form
+from schedlint.analysis.discovery.registries import filed_instances
 from schedlint.analysis.discovery.search import Match, matches
 from schedlint.analysis.discovery.starting import Started, Starts
 from schedlint.analysis.discovery.tables import listed_jobs
@@ -33,9 +34,21 @@ def registrations(form: Form, starts: Starts) -> Iterator[Registration]:
                 yield _build(form, given, work, schedule, span, Instance(use.frame, (use,)), UNKNOWN, started, starts)
         return
     for match in matches(index, form, starts.suffixes):
-        for instance in instances(match.use, partial(_work, match)):
+        for instance in _instances(match):
             if (found := _registration(match, instance, starts)) is not None:
                 yield found
+
+
+def _instances(match: Match) -> list[Instance]:
+    found = instances(match.use, partial(_work, match))
+    if all(_is_settled(match, each) for each in found) and len(found) == 1:
+        return found
+    filed = [each for each in filed_instances(match.use) if _is_settled(match, each)]
+    return [*(each for each in found if _is_settled(match, each)), *filed] if filed else found
+
+
+def _is_settled(match: Match, instance: Instance) -> bool:
+    return any(ref.value.known for ref in _work(match, instance.frame))
 
 
 def _registration(match: Match, instance: Instance, starts: Starts) -> Registration | None:
@@ -140,7 +153,7 @@ def _build(
         started_at=started.at,
         never_started=started.never,
         arguments=targets.describe(target.function.preset if target.function else None, args),
-        per_item=any(map(repeats_for_data, sites)) or (args is not None and _has_varying_id(form, given)),
+        per_item=repeats_for_data(sites[0]) or (args is not None and _has_varying_id(form, given)),
         unfixable=form.get("unfixable") or queued or target.unfixable or _obstacle(target.function, bool(own_timer)),
     )
 

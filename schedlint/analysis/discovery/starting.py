@@ -9,12 +9,17 @@ from typing import NamedTuple
 from schedlint.analysis.discovery.catalogue import Form
 from schedlint.analysis.knowledge import listed
 from schedlint.model import Evidence, Span
-from schedlint.source.facts import Attr, Call, Expr, Name, Site, Write, written
+from schedlint.source.facts import Attr, Call, Expr, Name, Write, written
 from schedlint.source.frame import Frame
 from schedlint.source.index import Index, Use
 from schedlint.source.scope import Scope
 from schedlint.source.values import Args, Func, Obj, Outside, Value
 
+# A scheduler is often chosen, and sometimes started, on a command line.
+CONFIG_FILES = (
+    ".py", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".sh", ".env", ".service", ".tpl", ".tf",
+    "Procfile", "Dockerfile", "Makefile",
+)  # fmt: skip
 _MAX_FILES = 30
 _SCHEDULER_NAME = re.compile(r"sched", re.IGNORECASE)
 
@@ -51,7 +56,7 @@ class Starts:
         if "driver" in form:
             return self._driven(form, use.frame.span(use.site))
         if kind == "function":
-            return self._function(use.decorates, use.site, methods) if use.decorates else Started()
+            return self._function(use.decorates, call, methods) if use.decorates and call else Started()
         if not methods:
             return Started()
         holder = None if call is None else call if kind == "result" else getattr(call.callee, "base", None)
@@ -88,8 +93,7 @@ class Starts:
                 ]
         same, possible = [], []
         for start, method_of in self.calls(methods, list(dict.fromkeys([*homes, *elsewhere]))):
-            method = start.frame.value(method_of)
-            if isinstance(method, Func) and not isinstance(wanted, Scope):
+            if isinstance(start.frame.value(method_of), Func) and not isinstance(wanted, Scope):
                 continue
             found = identity(start.frame.value(method_of.base))
             if found is not None and found is wanted:
@@ -120,9 +124,9 @@ class Starts:
                 imports = code.startswith(("from ", "import ")) and f"{target.name} as " not in code
                 if not imports and escapes.search(code):
                     return False
-        return not files.unreadable
+        return not files.unreadable and not files.containing(f"{target.name}.{methods[0]}", CONFIG_FILES)
 
-    def _function(self, function: Scope, site: Site, methods: tuple[str, ...]) -> Started:
+    def _function(self, function: Scope, site: Call, methods: tuple[str, ...]) -> Started:
         """For a decorated function that runs once it is called, or once a method is called on it."""
         decorators = function.header.decorators
         if not methods and decorators and decorators[0] is not site and function.parent is not None:

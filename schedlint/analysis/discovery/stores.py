@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from schedlint.analysis.discovery.arguments import Given, of_value
 from schedlint.analysis.discovery.catalogue import Form
-from schedlint.analysis.discovery.starting import Starts, creation, identity
+from schedlint.analysis.discovery.starting import CONFIG_FILES, Starts, creation, identity
 from schedlint.analysis.flow import sources
 from schedlint.analysis.knowledge import Entry, listed
 from schedlint.model import Evidence, Scheduler, Span
@@ -16,11 +16,6 @@ from schedlint.source.frame import Frame
 from schedlint.source.index import Index
 from schedlint.source.values import UNKNOWN, Args, Known, Obj, Outside, Ref, Table, Value
 
-# A scheduler's class is often chosen on a command line.
-_CONFIG_FILES = (
-    ".py", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".sh", ".env", ".service", ".tpl", ".tf",
-    "Procfile", "Dockerfile", "Makefile",
-)  # fmt: skip
 _PERSISTENT = re.compile(r"sqlalchemy|redis|mongo|rethink|zookeeper|etcd|django(?!memory)\w*jobstore", re.IGNORECASE)
 _RANDOM = re.compile(r"uuid[14]|token_hex|random|time|now|utcnow")
 
@@ -32,7 +27,7 @@ def describe(form: Form, given: Given, owner: Value, frame: Frame, span: Span, s
     fixed = form.get("id") is True or cleared or given.open or _is_stable(given, form.get("id"))
     met = (each for each in form.get("when", ()) if _holds(each, given, frame.index, store is not None and fixed))
     form = {**form, **next(met, {})}
-    title, coordination = form.get("title", form["name"]), form.get("coordination", "process")
+    title, coordination = form.get("title") or form["name"], form.get("coordination", "process")
     return Scheduler(form["name"], title, coordination, form.get("queued", False), store, fixed)
 
 
@@ -67,7 +62,7 @@ def _live_lines(index: Index, text: str) -> list[str]:
     files = index.files
     lines = (
         line.partition("#")[0]
-        for path in files.containing(text, _CONFIG_FILES)
+        for path in files.containing(text, CONFIG_FILES)
         for line in files.read(path).decode(errors="replace").splitlines()
     )
     return [line for line in lines if text in line]
@@ -99,7 +94,7 @@ def _job_stores(alias: str | None, made: Args | None, wanted: object, starts: St
         for inner in (ref.value for ref in made.all()):  # Flask-APScheduler around a plain scheduler
             if wrapped := creation(inner):
                 yield from _configured(wrapped, alias)
-    paths = sorted({p for text in ("jobstore", "JOBSTORES") for p in index.files.containing(text, starts.suffixes)})
+    paths = index.files.containing("jobstore", starts.suffixes)
     for use, method in starts.calls(("add_jobstore", "configure"), paths):
         if isinstance(use.site, Call) and use.called:
             found, args = identity(use.frame.value(method.base)), use.frame.args(use.site)

@@ -9,7 +9,7 @@ from schedlint.analysis.discovery import arguments
 from schedlint.analysis.discovery.arguments import Given
 from schedlint.analysis.discovery.catalogue import Form, names
 from schedlint.analysis.discovery.search import candidate_modules
-from schedlint.analysis.discovery.wrappers import passes
+from schedlint.analysis.discovery.wrappers import passes, passes_over
 from schedlint.model import Span
 from schedlint.source.facts import Attr, Call, Const, Expr, Name, Op, Site, Write
 from schedlint.source.frame import Frame
@@ -69,6 +69,8 @@ def _entries(ref: Ref, depth: int = 0) -> list[Ref]:
     expr, frame = ref.expr, ref.frame
     if isinstance(expr, Op) and expr.op in ("|", "+", "if") and depth < 20:
         return [entry for part in expr.operands for entry in _entries(Ref(part, frame), depth + 1)]
+    if isinstance(expr, Op) and expr.op == "each" and len(expr.operands) > 1:
+        return [Ref(expr.operands[0], each) for each in passes_over(frame, expr.operands[1])]
     value = ref.value
     found = list(
         value.entries.values() if isinstance(value, Table) else value.items if isinstance(value, Items) else ()

@@ -50,7 +50,7 @@ def resolve(ref: Ref | None) -> Target:
 
 
 def unwrapped(function: Func, args: Args | None, frame: Frame, loop: Region | None = None) -> Target:
-    """A function that exists to call one that it was handed goes by that one's name. If it adds nothing, it is left out."""
+    """A function that exists to call one that it was handed goes by that one's name, or gives way to it."""
     scope = function.scope
     relays = loop is not None or function.closure is not None or isinstance(function.receiver, Obj)
     for call, expr in handed_in(frame.index, scope, loop) if relays else ():

@@ -81,7 +81,7 @@ def _period(spec: Entry, given: Given, form: Form, depth: int) -> Schedule | Non
     for name in listed(spec.get("trigger")):
         if given.has(name):
             return _trigger(given.value(name), given, form, depth + 1)
-    dialect = spec.get("dialect", form.get("dialect", "standard"))
+    dialect: str = spec.get("dialect") or form.get("dialect", "standard")
     if given.has(spec.get("cron")):
         value = given.value(spec["cron"])
         if value.text is not None and value.text.strip() in ("@reboot", "-"):

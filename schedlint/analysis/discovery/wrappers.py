@@ -12,12 +12,13 @@ from schedlint.source.facts import Attr, Call, Exit, Expr, Name, Op, Region, Sit
 from schedlint.source.frame import Frame
 from schedlint.source.index import Index, Use
 from schedlint.source.scope import Scope
-from schedlint.source.values import Args, Func, Items, Obj, Outside, Ref
+from schedlint.source.values import Args, Func, Items, Known, Obj, Outside, Ref, Table, Value
 
 _MAX_WRAPPERS = 4
 _MAX_ROWS = 200
 _MAX_INSTANCES = 1000
 _RUNNER = re.compile(r"to_thread|run_in_\w+|run_sync|submit|spawn|sync_to_async|async_to_sync|Thread")
+_LAUNCHER = re.compile(rf"{_RUNNER.pattern}|Process|start_soon|start_background_task|add_task")
 
 Work = Callable[[Frame], list[Ref]]  # the expressions that say which function a registration runs
 _Descend = Callable[[Frame], list[Frame]]
@@ -34,17 +35,27 @@ def instances(use: Use, work: Work) -> list[Instance]:
 
 def passes(frame: Frame, site: Site) -> list[Frame]:
     """A frame for each pass of the nearest `for` around a site, if it goes through a literal table."""
-    for region in site.regions():
-        rows = _rows(frame, region)
-        item = _item(frame.scope, region) if rows else None
-        if item is not None:
-            return [frame.supposing(item, row.value) for row in rows]
-    return [frame]
+    loops = (passes_over(frame, region.expr) for region in site.regions() if region.kind == "for" and region.expr)
+    return next(filter(None, loops), [frame])
+
+
+def passes_over(frame: Frame, source: Expr) -> list[Frame]:
+    rows = _rows(frame, source)
+    item = item_of(frame.scope, source) if rows else None
+    return [frame.supposing(item, row.value) for row in rows] if item else []
+
+
+def item_of(scope: Scope, source: Expr) -> Expr | None:
+    """The expression that stands for each item in a loop over `source`."""
+    values = (expr for write in scope.body.writes if write.value for expr in write.value.walk())
+    return next(
+        (expr for expr in values if isinstance(expr, Op) and expr.op == "item" and expr.operands[0] is source), None
+    )
 
 
 def repeats_for_data(use: Use) -> bool:
     """Whether it is in a `for` over something other than a literal table."""
-    return any(region.kind == "for" and not _rows(use.frame, region) for region in use.site.regions())
+    return any(region.kind == "for" and not _rows(use.frame, region.expr) for region in use.site.regions())
 
 
 def handed_in(index: Index, scope: Scope, within: Region | None = None) -> list[tuple[Call, Expr]]:
@@ -66,17 +77,11 @@ def _is_variable(frame: Frame, expr: Expr) -> bool:
     return isinstance(expr, Name) and frame.binder(expr.name) is not None
 
 
-def _rows(frame: Frame, region: Region) -> Sequence[Ref]:
-    table = frame.value(region.expr) if region.kind == "for" and region.expr else None
+def _rows(frame: Frame, source: Expr | None) -> Sequence[Ref]:
+    table = frame.value(source) if source else None
+    if isinstance(table, Table):
+        return [frame.given(Known(key)) for key in list(table.entries)[:_MAX_ROWS]]
     return table.items[:_MAX_ROWS] if isinstance(table, Items) else ()
-
-
-def _item(scope: Scope, loop: Region) -> Expr | None:
-    for write in scope.body.writes:
-        for expr in write.value.walk() if write.value and write.line >= loop.line else ():
-            if isinstance(expr, Op) and expr.op == "item" and expr.operands[0] is loop.expr:
-                return expr
-    return None
 
 
 def _expand(sites: tuple[Use, ...], descend: _Descend, work: Work) -> list[Instance]:
@@ -145,7 +150,7 @@ def _only_relays(function: Scope) -> bool:
 def _callers(index: Index, holder: Scope, inner: Frame) -> Iterator[tuple[Use, Callable[[Frame], Frame | None]]]:
     """The calls of `holder`, each with the way from the caller's frame to the frame of `inner`."""
     for use in index.uses(holder):
-        if use.called:
+        if use.called or (isinstance(use.site, Call) and _LAUNCHER.fullmatch(use.site.name)):
             yield use, partial(_enter, use, holder, inner.scope, False)
         elif isinstance(use.site, Exit) and use.frame.scope.kind == "function":
             # A decorator with arguments: the function that returns `holder` is the one that gets called.
@@ -154,11 +159,23 @@ def _callers(index: Index, holder: Scope, inner: Frame) -> Iterator[tuple[Use, C
                     yield outer, partial(_enter, outer, holder, inner.scope, True)
 
 
+def _launched(args: Args, function: Scope) -> tuple[Value, Args]:
+    """The call in `Thread(target=f, args=(...))` or `submit(f, ...)`."""
+    values = [ref.value for ref in args.all()]
+    at = next((i for i, value in enumerate(values) if isinstance(value, Func) and value.scope is function), 0)
+    items, table = args.value(None, "args"), args.value(None, "kwargs")
+    positional = list(items.items) if isinstance(items, Items) else args.positional[at + 1 :]
+    keywords = {str(key): ref for key, ref in table.entries.items()} if isinstance(table, Table) else {}
+    return values[at], Args(args.frame, args.call, positional, keywords if "target" in args.keywords else args.keywords)
+
+
 def _enter(use: Use, holder: Scope, inner: Scope, returned: bool, frame: Frame) -> Frame | None:
     call = use.site
     if not isinstance(call, Call):
         return None
     callee, args = frame.value(call if returned else call.callee), frame.args(call)
+    if not use.called:
+        callee, args = _launched(args, holder)
     if use.decorates is not None:
         args = Args(frame, call, [frame.given(frame.index.function(use.decorates))], {})
     path = list(inner.outward())

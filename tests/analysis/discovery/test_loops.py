@@ -1,0 +1,177 @@
+from textwrap import dedent, indent
+
+import pytest
+
+from tests.analysis.discovery.finding import discovered, only, periods
+
+
+def looping(code):
+    return "import asyncio, itertools, time\nasync def tidy(self, interval=30):\n" + indent(dedent(code), "    ")
+
+
+@pytest.mark.parametrize(
+    ("code", "period"),
+    [
+        ("while True:\n    work()\n    time.sleep(60)", 60),
+        ("while not self.stopped.wait(interval):\n    work()", 30),
+        ("while self._running:\n    await asyncio.sleep(self.setting)\n    work()", None),
+        ("while not bot.is_closed():\n    work()\n    await asyncio.sleep(5)", 5),
+        ("for n in itertools.count():\n    work()\n    time.sleep(5)", 5),
+        ("while True:\n    work()\n    time.sleep(max(0, interval - (time.time() - began)))", 30),
+        ("while True:\n    work()\n    for _ in range(60):\n        if self.stop: break\n        time.sleep(1)", 60),
+        (
+            "while True:\n    if not leader():\n        time.sleep(5)\n        continue\n    work()\n    time.sleep(9)",
+            9,
+        ),
+        ("while True:\n    await aiocron.crontab('0 * * * *').next()\n    work()", 3600),
+        ("while True:\n    with engine.connect() as db:\n        db.execute(select(A))\n    time.sleep(9)", 9),
+        ("while True:\n    try:\n        work()\n    finally:\n        time.sleep(9)", 9),
+        (
+            """
+            while True:
+                try:
+                    work()
+                    await asyncio.sleep(60)
+                except asyncio.CancelledError:
+                    break
+                except Exception:
+                    await asyncio.sleep(5)
+            """,
+            60,
+        ),
+        (
+            """
+            while not self.shutdown.is_set():
+                try:
+                    await asyncio.wait_for(self.shutdown.wait(), timeout=interval)
+                    break
+                except TimeoutError:
+                    work()
+            """,
+            30,
+        ),
+    ],
+)
+def test_loops_that_are_jobs(tmp_path, code, period):
+    job = only(tmp_path, looping(code))
+    assert (job.name, job.schedule.period_s, job.loop.line) == ("tidy", period, job.span.line)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "while True:\n    time.sleep(60)",
+        "while True:\n    work()\n    time.sleep(0.1)",
+        "while True:\n    if status() == 'done':\n        return\n    time.sleep(5)",
+        "while not finished():\n    work()\n    time.sleep(5)",
+        "while True:\n    try:\n        return work()\n    except OSError:\n        time.sleep(5)",
+        "while True:\n    try:\n        fetch()\n    except NotFound:\n        break\n    time.sleep(5)",
+        "while True:\n    work()\n    time.sleep(interval)\n    interval *= 2",
+        "while True:\n    yield work()\n    time.sleep(5)",
+        "while True:\n    work(await self.queue.get())\n    time.sleep(5)",
+        "while True:\n    await self.ws.send('ping')\n    time.sleep(5)",
+        "while True:\n    spawn().wait()\n    time.sleep(5)",
+        "while True:\n    await self.connect()\n    time.sleep(5)",
+        "while True:\n    schedule.run_pending()\n    time.sleep(5)",
+        "while process.is_alive():\n    report()\n    time.sleep(5)",
+    ],
+)
+def test_loops_that_are_not(tmp_path, code):
+    assert discovered(tmp_path, looping(code)) == []
+
+
+def test_a_script_that_is_one_loop(tmp_path):
+    assert periods(tmp_path, "import time\nwhile True:\n    sync()\n    time.sleep(60)\n") == [("sync", 60)]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        """
+        async def every(n, f):
+            while True:
+                await asyncio.to_thread(f)
+                await asyncio.sleep(n)
+        asyncio.create_task(every(5, sync))
+        asyncio.create_task(every(7, purge))
+        """,
+        """
+        def every(n, f):
+            while True:
+                f()
+                time.sleep(n)
+        threading.Thread(target=every, args=(5, sync)).start()
+        threading.Thread(target=every, kwargs={"n": 7, "f": purge}).start()
+        """,
+        """
+        class Ticker(threading.Thread):
+            def __init__(self, n, f):
+                self.n = n
+                self.f = f
+            def run(self):
+                while not self.stopped.wait(self.n):
+                    self.f()
+        Ticker(5, sync).start()
+        Ticker(7, purge).start()
+        """,
+        """
+        class Repeat(threading.Timer):
+            def run(self):
+                while not self.finished.wait(self.interval):
+                    self.function(*self.args, **self.kwargs)
+        Repeat(5, sync).start()
+        Repeat(7, purge).start()
+        """,
+        """
+        def every(n):
+            def decorate(f):
+                async def forever():
+                    while True:
+                        await f()
+                        await asyncio.sleep(n)
+                return forever
+            return decorate
+        @every(5)
+        async def sync(): ...
+        @every(7)
+        async def purge(): ...
+        """,
+        """
+        class Repeated:
+            def __init__(self, n, f):
+                self.n = n
+                self.f = f
+            def _run(self):
+                self.start()
+                self.f()
+            def start(self):
+                if not self.is_running:
+                    threading.Timer(self.n, self._run).start()
+        Repeated(5, sync)
+        Repeated(7, purge)
+        """,
+    ],
+)
+def test_the_callers_of_a_general_loop_are_the_jobs(tmp_path, code):
+    jobs = discovered(tmp_path, "import asyncio, threading, time\ndef sync(): ...\ndef purge(): ...\n" + dedent(code))
+    assert [(job.target.scope.name, job.schedule.period_s, job.loop) for job in jobs] == [
+        ("sync", 5, None),
+        ("purge", 7, None),
+    ]
+
+
+def test_a_timer_that_sets_itself_again_cannot_be_locked(tmp_path):
+    job = only(tmp_path, "from threading import Timer\ndef tick():\n    work()\n    Timer(5, tick).start()")
+    assert "next run" in job.unfixable
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def once():\n    Timer(5, work).start()\ndef work(): ...",
+        "def send():\n    try:\n        post()\n    except OSError:\n        Timer(5, send).start()",
+        "def poll():\n    if ready():\n        return\n    Timer(5, poll).start()",
+    ],
+)
+def test_timers_that_are_not_jobs(tmp_path, code):
+    assert discovered(tmp_path, f"from threading import Timer\n{code}") == []
