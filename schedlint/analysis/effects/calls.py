@@ -4,16 +4,27 @@ import re
 import sys
 from collections.abc import Iterable
 
+from schedlint.analysis.effects.declared import caches_in_process, mapped_statement, stand_ins
 from schedlint.analysis.effects.observation import EFFECTS, OPAQUE, OWN_INPUTS, SHARED_READ, Observation
 from schedlint.analysis.knowledge import Entry, Patterns, listed
 from schedlint.analysis.sql import Statement, read_sql
 from schedlint.analysis.trace import Step
 from schedlint.model import UsageError
 from schedlint.source.facts import Attr, Call, Const, Name, Op
-from schedlint.source.values import Cls, Obj, Outside, Ref, sketch
+from schedlint.source.values import Args, Cls, Func, Obj, Outside, Ref, sketch
 
-ENTRY_KEYS = ("effect", "label", "calls", "repeatable", "grant", "whole-table", "without-arguments", "address")
-_ROLES = EFFECTS | OWN_INPUTS | {SHARED_READ, OPAQUE, "sql", "request", "commit", "none"}
+ENTRY_KEYS = (
+    "effect",
+    "label",
+    "calls",
+    "repeatable",
+    "grant",
+    "whole-table",
+    "without-arguments",
+    "new-row-repeats",
+    "address",
+)
+_ROLES = EFFECTS | OWN_INPUTS | {SHARED_READ, OPAQUE, "sql", "request", "commit", "cache", "none"}
 
 _CREDIT = re.compile(r"balance|points|credits?$|coins|wallet|bonus|reward|cashback|loyalty", re.IGNORECASE)
 _GRANTED = re.compile(r"(coupon|voucher|reward|bonus|credit|gift_?card)(s|_?entry|_?grant)?$", re.IGNORECASE)
@@ -30,7 +41,8 @@ _DATA_METHOD = re.compile(
     r"|replace|encode|decode|\w+swith|\w*json|str[fp]time|isoformat|date|timestamp|total_seconds|astimezone|\w*dict"
     r"|model_dump|is_?\w+|has_?\w+|close|cursor|begin|rollback|fetch\w*|all|first|one\w*|scalars?|unique|in_|asc|desc"
     r"|filter\w*|where|order_by|limit|options|exists|raise_for_status|app_context|acquire|release|wait|stat|debug|info"
-    r"|warning|error|exception|_?[A-Z]\w*|_"
+    r"|warning|error|exception|_?[A-Z]\w*|_|(get|set|is|to|with)[A-Z]\w*|size|equals|contains\w*|stream|map|forEach|collect"
+    r"|builder|build|of|orElse\w*|let|also|apply|plus\w*|minus\w*|length|name|valueOf"
 )
 
 
@@ -51,16 +63,22 @@ class CallRules:
         self.patterns = Patterns((entry["calls"], entry) for entry in entries)
 
     def observe(self, step: Step) -> Observation | None:
-        """What a library call does, if any entry knows it. A call that is known to do nothing has no role."""
-        fallback = None
+        """What a call does, if any entry knows it. A call that is known to do nothing has no role."""
+        paths = [(step.path, step.args)]
+        if isinstance(step.callee, Func):
+            index = step.frame.index
+            if (statement := mapped_statement(index.files, step.callee.scope)) is not None:
+                return by_statement(step, statement)
+            paths = [(path, args or step.args) for path, args in stand_ins(index, step.callee.scope)]
+        matches = [(entry, args, not step.guessed) for path, args in paths for entry in self.patterns.matching(path)]
         # A built-in collection or string is never what its variable's name suggests.
-        as_written = None if step.path.startswith("builtins.") else step.written
-        resolved = list(self.patterns.matching(step.path))
-        for entry in self.patterns.matching(step.path, as_written):
-            certain = not step.guessed and any(entry is each for each in resolved)
+        if not step.path.startswith(("builtins.", "java.util.")):
+            matches += [(entry, step.args, False) for entry in self.patterns.matching("", step.written)]
+        fallback = None
+        for entry, args, certain in matches:
             if entry["effect"] in ("none", OPAQUE):  # these cover whole libraries, so any other entry outranks them
                 fallback = fallback or Observation(OPAQUE if entry["effect"] == OPAQUE else "", step)
-            elif (found := _by_entry(entry, step, certain)) is not None:
+            elif (found := _by_entry(entry, step, args, certain)) is not None:
                 return found
         return fallback
 
@@ -104,18 +122,22 @@ def model_of(step: Step) -> Cls | Obj | None:
     return next((model for model in models if isinstance(model, Cls) or model.args), models[0] if models else None)
 
 
-def _by_entry(entry: Entry, step: Step, certain: bool) -> Observation | None:
+def _by_entry(entry: Entry, step: Step, args: Args, certain: bool) -> Observation | None:
     role, label = entry["effect"], entry.get("label", "")
-    if entry.get("without-arguments") and step.args.positional:
+    if entry.get("without-arguments") and args.positional:
         return None
     if "address" in entry and not re.search(entry["address"], _address(step), re.IGNORECASE):
         return None
     if role == "sql":
-        return _sql(step)
+        return _sql(step, args)
     if role == "request":
-        method = (step.args.value(0, "method").text or "").upper()
+        method = _http_method(args)
         role = SHARED_READ if method in ("GET", "HEAD") else "http-write" if method else OPAQUE
         return Observation(role, step, label, method in ("PUT", "DELETE"), certain)
+    if role == "cache":
+        role = "memory" if caches_in_process(step.frame.index.files) else OPAQUE
+    if entry.get("new-row-repeats") and isinstance(row := args.value(0), Obj) and row.args is not None:
+        return _refined_write(Observation(role, step, "inserts rows", False, certain))
     found = Observation(
         role,
         step,
@@ -128,6 +150,12 @@ def _by_entry(entry: Entry, step: Step, certain: bool) -> Observation | None:
     return _refined_write(found) if role == "db-write" else found
 
 
+def _http_method(args: Args) -> str:
+    values = (ref.value for ref in args.all()[:3])
+    names = (value.name if isinstance(value, Outside) else (value.text or "").upper() for value in values)
+    return next((name for name in names if name in ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")), "")
+
+
 def _address(step: Step) -> str:
     """A request's URL, and the names that it is written with."""
     url = step.args.get(0, "url")
@@ -135,8 +163,8 @@ def _address(step: Step) -> str:
     return " ".join([sketch(url.value), *names]) if url else ""
 
 
-def _sql(step: Step) -> Observation | None:
-    given = step.args.value(0, "sql", "query", "statement")
+def _sql(step: Step, args: Args) -> Observation | None:
+    given = args.value(0, "sql", "query", "statement", "value")
     statement = read_sql(sketch(given))
     if statement is not None:
         return by_statement(step, statement)
@@ -144,9 +172,12 @@ def _sql(step: Step) -> Observation | None:
         return Observation(SHARED_READ, step, "reads shared rows", table=given.scope.name, whole_table=True)
     # A statement that a library builds is seen where it is built.
     built = (
-        isinstance(given, Outside) and given.known and given.args is not None and not given.path.startswith("builtins")
+        isinstance(given, Outside)
+        and given.known
+        and given.args is not None
+        and not given.path.startswith(("builtins", "java", "kotlin"))
     )
-    runs = step.path.rpartition(".")[2].startswith("exec") and step.args.positional
+    runs = step.path.rpartition(".")[2].startswith(("exec", "update", "batchUpdate")) and args.positional
     return Observation(OPAQUE, step) if runs and not built else None
 
 

@@ -1,0 +1,76 @@
+# What belongs to one process or host. The format is described in docs/effects.md.
+
+- effect: metrics
+  label: sets this process's metrics
+  calls:
+    - io.micrometer.*.{gauge,gaugeCollectionSize,gaugeMapSize}
+    - io.micrometer.*.{MultiGauge,Gauge}.*.register
+    - io.prometheus.*.set
+- effect: local-file
+  label: removes local files
+  calls:
+    - java.nio.file.Files.{delete,deleteIfExists}
+    - java.io.File.*.{delete,deleteRecursively}
+    - "{org.apache.commons.io,org.springframework.util,cn.hutool.core.io}.*.{deleteQuietly,deleteDirectory,deleteRecursively,forceDelete,cleanDirectory,del}"
+- effect: local-file
+  label: writes a local file
+  calls:
+    - java.nio.file.Files.{write,writeString,copy,move,newBufferedWriter,newOutputStream}
+    - java.io.{FileWriter,FileOutputStream}
+    - java.io.File.*.{writeText,writeBytes,renameTo}
+- effect: memory
+  label: clears a cache in this process
+  calls:
+    - java.lang.System.gc
+    - "{com.github.benmanes.caffeine,com.google.common.cache}.*.{invalidate,invalidateAll,cleanUp,refresh}"
+- effect: cache
+  label: renews a Spring cache
+  calls:
+    - org.springframework.cache.*.{CacheEvict,CachePut,clear,evict,invalidate,put}
+- effect: own-state
+  label: looks at this process or host
+  calls:
+    - java.lang.Runtime.*.{freeMemory,totalMemory,maxMemory}
+    - java.lang.management.*.*
+    - oshi.*.*
+    - java.util.concurrent.*.{getActiveCount,getQueue,getPoolSize}
+    - com.zaxxer.hikari.*.{get*Connections,softEvictConnections}
+    - org.apache.{http,hc}.*.{closeExpired*,closeIdle*}
+- effect: own-state
+  label: writes to this process's own connections
+  calls:
+    - org.springframework.web.servlet.*.{SseEmitter,ResponseBodyEmitter}.send
+    - org.springframework.web.socket.*.sendMessage
+    - org.springframework.messaging.simp.*.{convertAndSend,convertAndSendToUser}
+    - "{jakarta,javax}.websocket.*.{sendText,sendPing}"
+    - io.netty.*.writeAndFlush
+- effect: own-files
+  label: goes through local files
+  calls:
+    - java.nio.file.Files.{list,walk,walkFileTree,find,newDirectoryStream}
+    - java.io.File.*.{listFiles,walk,walkTopDown}
+- effect: own-name
+  label: uses the name of its own host or process
+  calls:
+    - java.net.InetAddress.getLocalHost
+    - java.lang.ProcessHandle.current
+
+- effect: opaque
+  calls:
+    - java.lang.ProcessBuilder.*.start
+    - java.lang.Runtime.*.exec
+    - java.lang.reflect.*.invoke
+    - java.net.*.{send,sendAsync,openConnection,getOutputStream}
+    - java.sql.*.{execute,executeUpdate,executeBatch}
+    - java.util.function.*.{accept,apply}
+    - java.lang.Runnable.run
+    - java.util.concurrent.Callable.call
+    - org.springframework.context.*.publishEvent
+    - org.springframework.data.*.*Repository.*
+# Whatever else these libraries offer has no effect that matters here.
+- effect: none
+  calls:
+    - "{org.slf4j,org.apache.logging,org.apache.commons,com.google.common,com.google.gson,com.fasterxml,lombok,kotlinx}.*.*"
+    - "{cn.hutool.core,com.alibaba.fastjson,com.alibaba.fastjson2,io.micrometer,io.opentelemetry,io.github.oshai,mu}.*.*"
+    - org.springframework.{util,beans,core,http,transaction,data,jdbc,dao,web,scheduling,cache}.*.*
+    - "{jakarta.persistence,javax.persistence,com.baomidou,org.jooq,net.javacrumbs,com.github.benmanes,org.redisson}.*.*"

@@ -1,0 +1,98 @@
+# Calls that change the world outside the project. The format is described in docs/effects.md.
+
+- effect: payment
+  label: moves money
+  calls:
+    - com.stripe.*.{Charge,PaymentIntent,Transfer,Payout,Refund,Invoice,InvoiceItem,Subscription,Topup}.{create,pay,capture,confirm}
+    - com.stripe.*.{charges,paymentIntents,transfers,payouts,refunds,invoices,invoiceItems,subscriptions}.{create,pay,capture,confirm}
+    - com.braintreegateway.*.{sale,refund}
+    - com.adyen.*.{payments,refundCapturedPayment,transferFunds}
+    - com.github.binarywang.*.{refund,refundV3,entPay,transferBatches}
+    - ~*{payment,billing,stripe,gateway,psp,paypal,bank}*.{charge,refund,payout,createCharge,createPayout,createRefund}
+
+- effect: notify
+  label: sends mail
+  calls:
+    - org.springframework.mail.*.send
+    - "{jakarta,javax}.mail.Transport.{send,sendMessage}"
+    - "{org.apache.commons.mail,org.simplejavamail,cn.hutool.extra.mail,io.quarkus.mailer}.*.send*"
+    - com.sendgrid.SendGrid.api
+    - "{software.amazon.awssdk,com.amazonaws,uk.gov.service.notify}.*.{sendEmail,sendRawEmail,sendTemplatedEmail,sendLetter}"
+    - ~*{mailSender,mailer}.send
+- effect: notify
+  label: sends a text message
+  calls:
+    - com.twilio.*.Message*.*.{create,createAsync}
+    - "{com.aliyun,com.tencentcloudapi,uk.gov.service.notify}.*.{sendSms*,SendSms}"
+- effect: notify
+  label: posts a chat message
+  calls:
+    - com.slack.api.*.{chatPostMessage,send}
+    - net.dv8tion.*.sendMessage*
+    - org.telegram.*.execute
+    - me.chanjar.weixin.*.{sendTemplateMsg,sendSubscribeMsg}
+- effect: notify
+  label: sends a push notification
+  calls:
+    - com.google.firebase.messaging.*.send*
+    - com.eatthepath.pushy.*.sendNotification
+
+- effect: enqueue
+  label: publishes a message
+  calls:
+    - "{org.springframework.kafka,org.apache.kafka,org.springframework.pulsar,org.apache.pulsar}.*.{send,sendDefault,sendAsync}"
+    - "{org.springframework.amqp,org.springframework.jms,org.springframework.data.redis}.*.{send,convertAndSend}"
+    - org.springframework.data.redis.*.{leftPush*,rightPush*}
+    - org.springframework.cloud.stream.*.send
+    - "{jakarta,javax}.jms.*.send"
+    - com.rabbitmq.*.basicPublish
+    - org.apache.rocketmq.*.{send*,syncSend*,asyncSend*,convertAndSend}
+    - "{software.amazon.awssdk,com.amazonaws,io.awspring.cloud}.*.{send,sendMessage,sendMessageBatch,publish,publishBatch,putEvents,putRecord,putRecords}"
+    - "{com.azure.messaging,com.microsoft.azure.servicebus}.*.{send,sendMessage,sendMessages,scheduleMessage}"
+    - com.google.cloud.*.publish
+    - ~*{producer,publisher,kafkaTemplate,jmsTemplate,rabbitTemplate}.{send*,produce,publish*}
+- effect: enqueue
+  label: starts a batch job or task
+  calls:
+    - org.springframework.batch.*.{JobLauncher,JobOperator}.{run,start}
+    - org.jobrunr.*.{enqueue,schedule}
+    - com.github.kagkarlsson.*.{schedule,scheduleIfNotExists}
+
+- effect: storage-write
+  label: writes to object storage
+  repeatable: true
+  calls:
+    - "{software.amazon.awssdk,com.amazonaws,io.minio,com.aliyun.oss}.*.{putObject,copyObject,deleteObject,deleteObjects,removeObject}"
+    - com.azure.storage.*.{upload*,delete*,beginCopy,copyFromUrl}
+    - com.google.cloud.storage.*.{create,delete}
+
+- effect: http-write
+  label: changes something over HTTP
+  repeatable: true
+  calls:
+    - org.springframework.web.{client,reactive}.*.{put,delete}
+    - org.springframework.web.*.{PutMapping,DeleteMapping,PutExchange,DeleteExchange}
+    - "{retrofit2.http,jakarta.ws.rs,javax.ws.rs,java.net.http}.*.{PUT,DELETE}"
+    - "{okhttp3,io.ktor.client}.*.{put,delete}"
+- effect: http-write
+  label: posts to another service
+  calls:
+    - org.springframework.web.{client,reactive}.*.{post,patch,postFor*,patchFor*}
+    - org.springframework.web.*.{PostMapping,PatchMapping,PostExchange,PatchExchange}
+    - "{retrofit2.http,jakarta.ws.rs,javax.ws.rs,java.net.http}.*.{POST,PATCH}"
+    - "{okhttp3,io.ktor.client,cn.hutool.http,kong.unirest}.*.{post,patch}"
+    - org.apache.{http,hc}.*.{HttpPost,HttpPatch}
+- effect: shared-read
+  label: fetches from another service
+  calls:
+    - org.springframework.web.{client,reactive}.*.{get,getFor*}
+    - org.springframework.web.*.{GetMapping,GetExchange}
+    - "{retrofit2.http,jakarta.ws.rs,javax.ws.rs,java.net.http}.*.GET"
+    - "{okhttp3,io.ktor.client,cn.hutool.http,kong.unirest}.*.get"
+    - org.apache.{http,hc}.*.HttpGet
+    - "{software.amazon.awssdk,com.amazonaws,com.azure,io.minio}.*.{list*,getObject,download*,receiveMessage*}"
+- effect: request
+  label: calls another service
+  calls:
+    - org.springframework.web.{client,reactive}.*.{exchange,method}
+    - org.springframework.web.*.RequestMapping

@@ -1,0 +1,51 @@
+"""Methods that a framework implements or wraps: repository queries, mappers, HTTP clients and cache evictions."""
+
+import re
+from collections.abc import Iterator
+
+from schedlint.analysis.sql import Statement, read_sql
+from schedlint.analysis.trace import is_abstract
+from schedlint.source.facts import Call
+from schedlint.source.files import Files
+from schedlint.source.index import Index
+from schedlint.source.scope import Scope
+from schedlint.source.values import Args, Outside
+
+_XML_TAG = re.compile(r"<!\[CDATA\[|\]\]>|<(set|where)>|</?\w[^<>]*>")
+_SHARED_CACHES = ("data-redis", "hazelcast", "infinispan", "redisson", "memcached", "couchbase")
+
+
+def stand_ins(index: Index, method: Scope) -> Iterator[tuple[str, Args | None]]:
+    """The library names that a call of this method amounts to, each with its own arguments if it has any."""
+    owner = method.owner
+    if owner is None or method.module.language == "python":
+        return
+    yield from _annotations(index, method, owner)
+    if is_abstract(method):
+        marks = [path for path, _ in _annotations(index, owner, owner.parent or owner)]
+        yield from ((f"{path}.{method.name}", None) for path in (*index.library_bases(owner), *marks))
+
+
+def mapped_statement(files: Files, method: Scope) -> Statement | None:
+    """The SQL that a MyBatis XML file gives a mapper's method."""
+    if method.owner is None or method.module.language == "python" or not is_abstract(method):
+        return None
+    element = re.compile(
+        rf'<(select|insert|update|delete)\b[^>]*\bid="{re.escape(method.name)}"[^>]*>(.*?)</\1>', re.DOTALL
+    )
+    for path in files.containing(f'.{method.owner.name}"', (".xml",)):
+        if found := element.search(files.read(path).decode(errors="replace")):
+            return read_sql(_XML_TAG.sub(lambda tag: f" {tag[1] or ''} ", found[2]))
+    return None
+
+
+def caches_in_process(files: Files) -> bool:
+    """Whether Spring's caches are local, as they are when the build has no shared provider."""
+    return not any(files.containing(name, ("pom.xml", ".gradle", ".gradle.kts")) for name in _SHARED_CACHES)
+
+
+def _annotations(index: Index, scope: Scope, outer: Scope) -> Iterator[tuple[str, Args]]:
+    frame = index.frame(outer)
+    for annotation in scope.header.decorators:
+        if isinstance(annotation, Call) and isinstance(named := frame.value(annotation.callee), Outside):
+            yield named.path, frame.args(annotation)
