@@ -66,6 +66,7 @@
       - spec.template.metadata.annotations|autoscaling.knative.dev/max-scale
       - spec.template.metadata.annotations|autoscaling.knative.dev/maxScale
       - metadata.annotations|run.googleapis.com/maxScale
+    unlimited: 0
   overlap: true
 
 - title: NAIS application

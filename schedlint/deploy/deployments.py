@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from schedlint.deploy import compose, kubernetes, procfile, standalone
+from schedlint.deploy import compose, ecs, fly, helm, kubernetes, kustomize, procfile, standalone
 from schedlint.deploy.dockerfile import Image, read_image
 from schedlint.deploy.images import Origin, Origins, image_name
 from schedlint.deploy.launch import processes_of
@@ -26,9 +26,13 @@ class Running(NamedTuple):
 def platform_environments(files: Files) -> list[Environment]:
     taken: set[str] = set()  # files that are part of a chart or an overlay, and no manifests by themselves
     return [
+        *helm.read(files, taken),
+        *kustomize.read(files, taken),
         *kubernetes.read(files, taken),
         *compose.read(files),
         *procfile.read(files),
+        *fly.read(files),
+        *ecs.read(files),
     ]
 
 

@@ -43,6 +43,10 @@ def may_hold_workloads(text: str) -> bool:
     return any(entry.get("group", "") in text for entry in entries)
 
 
+def names_a_workload(text: str) -> bool:
+    return bool(set(_kind_line().findall(text)) - {"ConfigMap"})
+
+
 def read(files: Files, taken: Collection[str]) -> Iterator[Environment]:
     """Plain manifests. Those whose path names no environment are part of each one."""
     by_stage: dict[str | None, list[Node]] = {}
@@ -52,7 +56,7 @@ def read(files: Files, taken: Collection[str]) -> Iterator[Environment]:
             try:
                 by_stage.setdefault(paths.stage_of(path), []).extend(objects_in(text, path))
             except NotUnderstood as failure:
-                if set(_kind_line().findall(text)) != {"ConfigMap"}:
+                if names_a_workload(text):
                     yield paths.failed(path, failure)
     for stage, own in by_stage.items():
         replaced = {identity(each) for each in own}
@@ -124,9 +128,9 @@ def _replicas(node: Node, entry: _Entry) -> Count:
     if "fixed_by" in entry and node.at(entry["fixed_by"]).text == "true":
         high = low
     least, most = low.number(), high.number()
-    if most == 0 and least:
-        most = None  # Knative's way to say "no limit"
-    return Count.between(least, max(most, least or 0) if most else None, low.span)
+    if most is None or most == entry["max"].get("unlimited"):
+        return Count.between(least, None, low.span)
+    return Count.between(least, max(most, least or 0), low.span)
 
 
 def _overlap(node: Node, entry: _Entry) -> bool | None:
