@@ -53,6 +53,7 @@
   call: ["~*.{set,aset,set_*,*_set,*_set_*}"]
   when: {nx: true}
   params: [name, value, ex, px, nx]
+  whole_lease: true
   lease: {ex: 1, px: 0.001, ttl: 1, timeout: 1, expire: 1, exat: null, pxat: null}
   <<: &key
     key: [name, key]
@@ -61,6 +62,15 @@
     checks_owner: false
     renew: [expire, pexpire, expireat, touch, atouch, setex, psetex]
     other_uses: true
+
+- name: redis-set-nx
+  title: a Redis key with `SET NX`
+  store: Redis
+  call: "~*.set"
+  when: {exist: SET_IF_NOT_EXIST}
+  params: [key, value]
+  lease: {expire: 1, pexpire: 0.001}
+  <<: *key
 
 - name: redis-setnx
   title: a Redis key with `SETNX`
@@ -227,6 +237,7 @@
   store: MySQL
   sql: \bget_lock\s*\([^)]*,\s*(-\d|[5-9]|\d\d)
   expiry: connection
+  name_limit: 64
   release: [release_lock, close]
   waits: true
 
@@ -237,6 +248,7 @@
   sql: \bget_lock\s*\(
   params: [name]
   key: name
+  name_limit: 64
   expiry: connection
   release: [release_lock, close]
 
@@ -385,6 +397,14 @@
   sql: \bskip locked\b|\breadpast\b
   loser: nothing
 
+- name: locked-rows
+  title: rows that it locks and then changes
+  kind: claim
+  call: ["~*.{select_for_update,with_for_update}"]
+  sql: \bwhere\b.*\bfor update\b
+  loser: nothing
+  rewrites: true
+
 - name: conditional-update
   title: rows with a conditional update
   kind: claim
@@ -517,12 +537,22 @@
   guess: true
   lock:
     - "~*.{lock,*_lock,*Lock,lock_*,locked,*_locked,*mutex*,*Mutex,synchronized}"
-    - "~*.{single_instance*,singleton_task,singleton_job,only_one*,exclusive*,*_exclusive,run_once_across*}"
   call: "~*.{acquire_lock,acquire_*_lock,try_lock,try_*_lock,try_acquire*,obtain_lock,acquire_lease}"
   params: [name]
-  when: {name: "."}
   key: name
   waits: null
+
+- name: named
+  title: a lock
+  guess: true
+  lock: "~*.{*distributed*lock*,*Distributed*Lock,single_instance*,singleton_task,singleton_job,only_one*}"
+  waits: null
+
+- name: named
+  title: the lock of its task class
+  guess: true
+  lock: ["~*.{task,shared_task}"]
+  when: {base: "Lock|Singleton|Once|Exclusive"}
 
 - name: named
   title: an election

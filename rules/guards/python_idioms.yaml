@@ -33,14 +33,15 @@
 - means: hand-off
   title: a thread
   call: ["threading.{Thread,Timer}", "concurrent.futures.*.submit", "~*{executor,pool}.{submit,apply_async}"]
-- {means: hand-off, title: a process, call: multiprocessing.*.Process}
+- {means: hand-off, title: a process, call: [multiprocessing.*.Process, subprocess.Popen]}
+- {means: hand-off, title: a queued task, call: "~*.{delay,apply_async}", alone: true}
 - {means: hand-off, title: a green thread, call: "{gevent,eventlet}.*.{spawn,spawn_n}"}
 - means: hand-off
   title: a task
   call: ["asyncio.{create_task,ensure_future,run_coroutine_threadsafe}", "asyncio.*loop.{create_task,run_in_executor}",
          "~*loop.{create_task,run_in_executor}"]
 - means: wait
-  call: "~*.{join,joinall,result,get,wait,wait_for,gather,as_completed,shutdown,run_until_complete,exception}"
+  call: "~*.{join,joinall,result,get,wait,wait_for,gather,as_completed,shutdown,communicate,poll,run_until_complete,exception}"
 
 # These decorators keep the function that they are given, so a decorator above them never runs on a tick.
 - means: capture
@@ -49,3 +50,7 @@
     - "{huey,celery}.*.periodic_task"
     - "~*huey*.periodic_task"
     - "{aiocron,timeloop,uwsgidecorators,discord}.*.{crontab,job,timer,rbtimer,cron,loop}"
+
+# Settings with which a scheduler guards its jobs by itself.
+- {means: setting, setting: SCHEDULER_ALLOWED_HOSTS, scheduler: apscheduler, kind: gate, scope: cluster, title: runs only on the listed hosts}
+- {means: setting, setting: CRONTAB_LOCK_JOBS, scheduler: django-crontab, kind: local-lock, scope: host, title: takes a file lock}

@@ -9,10 +9,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from schedlint.analysis.guards import conditions, decorators, starts
+from schedlint.analysis.guards import conditions, decorators, python, starts
 from schedlint.analysis.guards.attempts import Attempt
 from schedlint.analysis.guards.catalog import Catalog
-from schedlint.analysis.guards.locks import guard_of
+from schedlint.analysis.guards.locks import guard_of, never_taken
+from schedlint.analysis.guards.machinery import job_function, machinery_of
 from schedlint.analysis.guards.takes import takes_in
 from schedlint.analysis.guards.worst_case import task_limit, worst_case
 from schedlint.analysis.knowledge import Entry
@@ -44,7 +45,7 @@ class Guards:
 
     def machinery(self, trace: Trace) -> set[Step]:
         """The steps that take, renew or release a guard, and so are not the job's work."""
-        steps = {step for attempt in self._attempts(trace) for step in attempt.machinery()}
+        steps = {step for attempt in self._attempts(trace) for step in machinery_of(attempt)}
         for region, frame in _conditions(trace.steps):
             for expr, holds in conditions.atoms(region.expr, region.holds) if region.expr else ():
                 if writes := conditions.busy_flag_writes(Ref(expr, frame), holds):
@@ -60,6 +61,7 @@ class Guards:
             if guard := guard_of(attempt, work):
                 found.append(_in_context(catalog, guard, attempt, registration))
                 decided |= attempt.reach.tests
+        found = found or list(never_taken(catalog, trace))
         for (region, frame), count in _conditions(work).items():
             if 2 * count >= len(work) and region.expr is not None and region.expr not in decided:
                 stored = starts.stored_outcome(catalog, Ref(region.expr, frame))
@@ -67,8 +69,15 @@ class Guards:
                 found += [guard] if guard else []
         # The routes lead to where the scheduler starts, but a test may as well stand around the registration.
         registering = [route for site in registration.sites[:1] for route in routes_to(self._index, site)]
-        for ways in (routes, registering, *([(site,)] for site in registration.sites[1:])):
+        resuming = [
+            route for use in python.resumed_at(self._index, registration) for route in routes_to(self._index, use)
+        ]
+        inner: list[list[Route]] = [[(site,)] for site in registration.sites[1:]]
+        for ways in (resuming or routes, registering, *inner):
             found += self._on_routes(catalog, ways)
+        found += python.configured(catalog, self._index, registration)
+        if any(guard.kind == "leader" and not guard.one_shot for guard in found):
+            found = [guard._replace(one_shot=None) for guard in found]  # the election is also held somewhere else
         return tuple({(guard.kind, guard.span): guard for guard in found}.values())
 
     def worst_case(self, registration: Registration, trace: Trace) -> Runtime | None:
@@ -92,7 +101,7 @@ class Guards:
             found = []
             if trace.steps:
                 catalog = self._catalog(trace.steps[0].span.path)
-                job = next((frame.scope for frame in trace.frames if frame.closure is None), None)
+                job = job_function(trace)
                 found = [Attempt(catalog, take, trace, job, _own_loop(trace)) for take in takes_in(catalog, trace)]
             self._latest = trace, found
         return self._latest[1]

@@ -11,19 +11,13 @@ from schedlint.analysis.guards.reach import Reach
 from schedlint.analysis.guards.takes import Take, sounds_like_lock, spelled, sql_of
 from schedlint.analysis.sql import read_sql
 from schedlint.analysis.trace import Step, Trace
-from schedlint.source.facts import Attr, Call, Name, Region, Write
+from schedlint.source.facts import Call, Region
 from schedlint.source.scope import Scope
-from schedlint.source.values import Func, Known, Outside, Ref, sketch
+from schedlint.source.values import Known, Outside, Ref, sketch
 
 _RELEASE_WORDS = re.compile(r"release|unlock", re.I)
 _ROW_RELEASES = frozenset({"delete", "adelete", "delete_one", "delete_item", "update", "update_one"})
 _LEADER = re.compile(r"leader|(?<![a-z])elect|(?<![a-z])(master|primary)(?![a-z])", re.I)
-_HELPER = re.compile(
-    r"_*a?(acquire|release|unlock|__a?(enter|exit)__)_*"
-    r"|_*a?(try|acquire|obtain|take|grab|get|set|is|has|am|become|release|remove|free|renew|extend|refresh|hold|check)"
-    r"\w*(lock|locked|leader|leadership|lease|mutex)(_by_\w+|_if_\w+|_async)?",
-    re.I,
-)
 
 
 class Attempt:
@@ -55,7 +49,7 @@ class Attempt:
     @cached_property
     def is_lock_row(self) -> bool:
         """Whether what looks like a claim is the row of a table of locks."""
-        return self.recipe.kind == "claim" and self.take.loser != "nothing" and _on_lock_table(self.take.step)
+        return self.recipe.kind == "claim" and self.take.loser != "nothing" and on_lock_table(self.take.step)
 
     @cached_property
     def releases(self) -> list[Step]:
@@ -90,7 +84,7 @@ class Attempt:
             unclear = _name(step) in self.recipe.release and not sketch(step.args.value(0)).strip("?")
             if _RELEASE_WORDS.search(_name(step)) or (unclear and step.args.positional):
                 return True
-            if key and not step.inner and self._passes_key(step) and not self._same_client(step):
+            if key and not step.inner and self.passes_key(step) and not self.same_client(step):
                 return True
         return not self.trace.complete
 
@@ -120,7 +114,7 @@ class Attempt:
 
     @cached_property
     def reads_owner(self) -> bool:
-        return any(_name(step) in ("get", "getset") and self._passes_key(step) for step in self.later)
+        return any(_name(step) in ("get", "getset") and self.passes_key(step) for step in self.later)
 
     def same_lock(self, step: Step) -> bool:
         if self.recipe["lock"] and not self.recipe["call"]:
@@ -130,40 +124,17 @@ class Attempt:
                 return True
             known = isinstance(receiver, Outside) and isinstance(handle, Outside) and receiver.known
             return not known or (isinstance(receiver, Outside) and receiver.path == getattr(handle, "path", ""))
-        return not self.recipe["other_uses"] or self._passes_key(step)
+        return not self.recipe["other_uses"] or self.passes_key(step)
 
-    def machinery(self) -> set[Step]:
-        take = self.take
-        if take.form == "decorator" or not self.is_meant_as_lock:
-            return set()
-        own = {take.step, *self.releases, *self.renewals}
-        if self.recipe["other_uses"]:
-            own.update(step for step in self.trace.calls() if not step.inner and self._is_about_key(step))
-        if self.is_lock_row:
-            own.update(step for step in self.trace.calls() if not step.inner and _on_lock_table(step))
-        helpers = {above.frame for step in own for above in step.stack() if _is_helper(above, self.job)}
-        helpers.update(frame for frame in self.trace.frames if _is_named_helper(frame.scope, self.job))
-        for step in self.trace.steps:
-            for above in step.stack():
-                if _calls_parameter(above):
-                    break
-                if above.frame in helpers:
-                    own.add(step)
-                    break
-        return own
-
-    def _is_about_key(self, step: Step) -> bool:
-        return self._passes_key(step) and (self._same_client(step) or self.recipe.scope == "host")
-
-    def _same_client(self, step: Step) -> bool:
+    def same_client(self, step: Step) -> bool:
         return step.written.rpartition(".")[0] == self.take.step.written.rpartition(".")[0]
 
-    def _passes_key(self, step: Step) -> bool:
+    def passes_key(self, step: Step) -> bool:
         key = self.take.argument("key")
         return key is not None and any(_same_text(key, ref) for ref in step.args.all()[:3])
 
     def _runs_script(self, step: Step, command: str) -> bool:
-        return bool(self.recipe["other_uses"]) and f"{command}" in _script(step) and "redis.call" in _script(step)
+        return bool(self.recipe["other_uses"]) and command in _script(step) and "redis.call" in _script(step)
 
 
 def _name(step: Step) -> str:
@@ -186,7 +157,7 @@ def _same_text(one: Ref, other: Ref) -> bool:
     return not isinstance(other.value, Known) and spelled(one.expr) == spelled(other.expr) != []
 
 
-def _on_lock_table(step: Step) -> bool:
+def on_lock_table(step: Step) -> bool:
     statement = read_sql(sql_of(step))
     if statement is not None:
         return sounds_like_lock(statement.table)
@@ -199,31 +170,4 @@ def _releases_row(step: Step) -> bool:
     statement = read_sql(sql_of(step))
     changes = statement.verb in ("delete", "update") if statement else _name(step) in _ROW_RELEASES
     named = any(sounds_like_lock(word) for ref in step.args.positional[:1] for word in spelled(ref.expr))
-    return changes and (_on_lock_table(step) or sounds_like_lock(step.path) or (named and not statement))
-
-
-def _calls_parameter(step: Step) -> bool:
-    """Whether it calls, or hands to a runner, a function that its own function was given."""
-    call = step.site
-    if not isinstance(call, Call):
-        return False
-    if isinstance(call.callee, Attr):
-        return step.callback or (isinstance(step.callee, Func) and step.callee.scope.name != call.name)
-    holder = step.frame.binder(call.callee.name) if isinstance(call.callee, Name) else None
-    return step.callback or (holder is not None and any(p.name == call.name for p in holder.scope.header.params))
-
-
-def _is_named_helper(scope: Scope, job: Scope | None) -> bool:
-    if scope is job or not _HELPER.fullmatch(scope.name):
-        return False
-    return sounds_like_lock(scope.qualified_name)
-
-
-def _is_helper(step: Step, job: Scope | None) -> bool:
-    """Whether the function of a step on the way to a take does nothing but lock."""
-    scope = step.frame.scope
-    if scope is job:
-        return False
-    entered = step.caller is not None and isinstance(step.caller.site, Write)
-    wraps = step.frame.closure is not None and step.caller is None
-    return entered or wraps or bool(scope.body.exits("yield")) or _HELPER.fullmatch(scope.name) is not None
+    return changes and (on_lock_table(step) or sounds_like_lock(step.path) or (named and not statement))

@@ -25,11 +25,12 @@ _CHOICES: dict[str, tuple[object, ...]] = {
     "expiry": ("lease", "connection", "transaction", None),
     "dialect": ("schedlint", "django-cache"),
     **dict.fromkeys(("loser", "block_loser", "decorator_loser"), _LOSERS),
-    **dict.fromkeys(("checks_owner", "other_uses", "guess"), (True, False)),
+    **dict.fromkeys(("checks_owner", "other_uses", "guess", "rewrites", "whole_lease"), (True, False)),
 }
 _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
     **dict.fromkeys(("name", "title", "store"), ((str,), "text")),
     **dict.fromkeys(("when", "unless", "lease"), ((dict,), "a table by parameter name")),
+    "name_limit": ((int,), "a number of characters"),
     "default_lease": ((int, float), "a number of seconds"),
     "waits": ((bool, int, float), "true, false or a number of seconds"),
     "renews": ((bool, str), "true, false or a parameter's name"),
@@ -67,6 +68,7 @@ class Idiom(NamedTuple):
     params: list[str] = []  # noqa: RUF012
     limit: list[str] = []  # noqa: RUF012
     unit: float = 1
+    alone: bool = False  # a hand-off counts only if it is all that the lock covers
 
 
 class Catalog:
@@ -81,10 +83,11 @@ class Catalog:
         self.runners = Patterns((recipe["runs"], recipe) for recipe in self.recipes)
         self.statements = [(re.compile(recipe["sql"], re.I), recipe) for recipe in self.recipes if recipe["sql"]]
         self.acquire_names = {name for recipe in self.recipes for name in recipe.acquire}
+        self.settings = [entry for entry in found if entry.get("means") == "setting"]
         self.idioms = Patterns(
             (entry["call"], Idiom(**{key: value for key, value in entry.items() if key != "call"}))
             for entry in found
-            if "means" in entry
+            if "means" in entry and "call" in entry
         )
 
     @property

@@ -10,9 +10,9 @@ from schedlint.analysis.guards.takes import sounds_like_lock, spelled
 from schedlint.analysis.trace import Step
 from schedlint.model import Evidence, Guard
 from schedlint.model.duration import describe_duration
-from schedlint.source.facts import Call, Op, Region
+from schedlint.source.facts import Call, Op, Region, written
 from schedlint.source.scope import Scope
-from schedlint.source.values import Func, Ref
+from schedlint.source.values import Func, Known, Ref
 
 # A shorter wait is a retry: the winner is rarely done by then.
 _LONG_WAIT_S = 5
@@ -20,11 +20,14 @@ _RECHECK = re.compile(r"last|already|done|sent|exists|recent|(?<![a-z])(due|ran)
 _RENEWS = re.compile(r"renew|heartbeat|keep_?alive|watchdog|extend_?(lock|lease)|refresh_?(lock|lease)", re.I)
 _AWAITS_VARIABLE = re.compile(r"await [\w.]+(?![\w.(])")
 _NOT_THREADS = ("builtins.", "os.path.", "redis.", "requests.")
+_TRANSACTION = re.compile(r"(connect|begin|atomic|transaction|Session|SessionLocal)$")
 _TIMED = re.compile(r"expir|timeout|stale|ttl|until|duration|timedelta|interval|now\b|time\(", re.I)
 
 
 def with_defects(guard: Guard, attempt: Attempt, covered: list[Step]) -> Guard:
-    guard = guard._replace(never_expires=_never_expires(guard, attempt))
+    guard = guard._replace(
+        never_expires=_never_expires(guard, attempt), invalid=guard.invalid or _invalid(guard, attempt)
+    )
     if guard.kind == "leader":
         return guard
     return guard._replace(
@@ -67,6 +70,18 @@ def recheck(attempt: Attempt) -> Region | None:
     return None
 
 
+def _invalid(guard: Guard, attempt: Attempt) -> Evidence | None:
+    take, limit = attempt.take, attempt.recipe["name_limit"]
+    if limit and guard.name and len(guard.name.strip("'")) > limit:
+        return Evidence(take.step.span, f"the name is longer than {limit} characters")
+    for param in attempt.recipe.lease if attempt.recipe["whole_lease"] and take.step.path.startswith("redis.") else ():
+        given = take.arguments[param].value if param in take.arguments else None
+        fixed = isinstance(given, Known) and given.setting is None
+        if fixed and given and given.number is not None and (given.number <= 0 or given.number % 1):
+            return Evidence(take.arguments[param].span, f"`{param}` must be a whole number above zero")
+    return None
+
+
 def _blocks(attempt: Attempt) -> Evidence | None:
     if attempt.reach.spins is not None:
         return Evidence(attempt.reach.spins.span, "tries again until it has the lock")
@@ -89,7 +104,7 @@ def _never_expires(guard: Guard, attempt: Attempt) -> Evidence | None:
         return None  # the value is a deadline, which rivals read
     later = late_expiry(attempt)
     if later is not None:
-        atomic = "pipe" in take.step.written or ".pipeline" in take.step.path or not attempt.reach.covers(later)
+        atomic = take.pipelined or not attempt.reach.covers(later)
         return (
             None if atomic else Evidence(later.span, "sets the expiry in a second step, which a crash can come before")
         )
@@ -146,6 +161,8 @@ def _outlived(attempt: Attempt, covered: list[Step]) -> Evidence | None:
     held = [step for step in attempt.later if reach.covers(step)]
     if attempt.take.form == "decorator":
         held = attempt.trace.calls()
+    if covered and (ended := _transaction_ends_first(attempt, covered)):
+        return ended
     for step in held:
         if _left_unawaited(step):
             return Evidence(step.span, "returns a coroutine, which runs after the release")
@@ -155,9 +172,26 @@ def _outlived(attempt: Attempt, covered: list[Step]) -> Evidence | None:
         handed: set[object] = {step.site, *step.site.args}
         inside = [each for each in covered if any(above.site in handed for above in each.stack())]
         released_there = any(above.site in handed for release in attempt.releases for above in release.stack())
+        if idiom.alone and (
+            len(inside) < len(covered)
+            or any(r.kind in ("for", "while") and r is not attempt.loop for r, _ in step.regions())
+        ):
+            continue
         if inside and 2 * len(inside) >= len(covered) and not released_there and not _waits_for(attempt, step, held):
             return Evidence(step.span, f"hands the work to {idiom.title} and does not wait for it")
     return None
+
+
+def _transaction_ends_first(attempt: Attempt, covered: list[Step]) -> Evidence | None:
+    """A lock that lasts for one transaction, whose block ends before any of the work starts."""
+    step = attempt.take.step
+    blocks = [r for r, _ in step.regions() if r.kind == "with" and r.expr and _TRANSACTION.search(written(r.expr))]
+    yields = any(above.frame.scope.body.exits("yield") for above in step.stack())
+    if attempt.recipe["expiry"] != "transaction" or not blocks or yields:
+        return None
+    if any(region in blocks for work in covered for region, _ in work.regions()):
+        return None
+    return Evidence(covered[0].span, "runs after the transaction that holds the lock has ended")
 
 
 def _left_unawaited(step: Step) -> bool:

@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Iterator
 from typing import Any
 
-from schedlint.analysis.guards import defects, python
+from schedlint.analysis.guards import claims, defects, python
 from schedlint.analysis.guards.attempts import Attempt
+from schedlint.analysis.guards.catalog import Catalog
 from schedlint.analysis.guards.names import is_none
-from schedlint.analysis.trace import Step
+from schedlint.analysis.guards.takes import lock_object
+from schedlint.analysis.trace import Step, Trace
 from schedlint.model import Evidence, Guard, LockTime
-from schedlint.source.facts import Call
+from schedlint.source.facts import Call, Name
 from schedlint.source.values import Known, Outside, Table, sketch
 
 # How much of the work a lock must cover to be the job's: one taken far down more likely protects some detail.
 _NEAR = 1
 _NEAR_SHARE = 0.5
 _FAR_SHARE = 0.75
-_MAX_CLAIM_DEPTH = 2
 
 
 def guard_of(attempt: Attempt, work: list[Step], at_start: bool = False) -> Guard | None:
@@ -29,8 +31,7 @@ def guard_of(attempt: Attempt, work: list[Step], at_start: bool = False) -> Guar
     share = _NEAR_SHARE if reach.top.depth <= _NEAR else _FAR_SHARE
     governs = bool(covered) and len(covered) >= share * len(work)
     if attempt.recipe.kind == "claim" and not attempt.is_lock_row:
-        near = take.step.depth <= _MAX_CLAIM_DEPTH + (take.loser == "nothing")
-        return _claim(attempt) if 2 * len(covered) >= len(work) > 0 and near and not at_start else None
+        return claims.as_guard(attempt) if not at_start and claims.governs(attempt, covered, work) else None
     unchecked = not covered and 2 * len(exposed) >= len(work) > 0 and attempt.is_meant_as_lock
     if not work:
         governs = take.step.depth == 0 and attempt.is_meant_as_lock
@@ -42,7 +43,7 @@ def guard_of(attempt: Attempt, work: list[Step], at_start: bool = False) -> Guar
     name = attempt.name
     if name.per_item or (name.dated and not attempt.releases and take.form == "call" and not at_start):
         # A key for each item or period that stays set marks the work as done.
-        return _claim(attempt) if governs and take.form == "call" and not attempt.releases else None
+        return claims.as_guard(attempt) if governs and take.form == "call" and not attempt.releases else None
     guard = _shared(attempt, store, at_start)
     if attempt.recipe.guess:
         return guard._replace(hold=LockTime(None, guard.span)) if governs else None
@@ -63,8 +64,21 @@ def _stays_open(attempt: Attempt, work: Step) -> bool:
     return beside and gives_up and all(release.order > work.order for release in attempt.releases[-1:])
 
 
-def _claim(attempt: Attempt) -> Guard:
-    return Guard("claim", attempt.take.step.span, f"claims {attempt.recipe.title}", attempt.recipe.name)
+def never_taken(catalog: Catalog, trace: Trace) -> Iterator[Guard]:
+    """Shared locks that the job's own body makes, and then neither enters, acquires nor hands on."""
+    for step in trace.calls():
+        call, body = step.site, step.frame.scope.body
+        if step.depth or not isinstance(call, Call) or not catalog.locks.knows(call.name) or not step.callee.known:
+            continue
+        take = lock_object(catalog, step, call, "block")
+        if take is None or take.recipe.scope != "cluster" or take.recipe.guess or take.recipe["call"] or step.known:
+            continue
+        names = [name for name, writes in body.bindings.items() if any(write.value is call for write in writes)]
+        values = [*body.calls, *(getattr(site, "value", None) for site in body.sites)]
+        read = {part.name for value in values if value for part in value.walk() if isinstance(part, Name)}
+        if not call.used or (names and read.isdisjoint(names) and not body.scopes and not body.outer_names):
+            flaw = Evidence(step.span, "makes the lock, but nothing acquires it")
+            yield Guard("lock", step.span, f"makes {take.recipe.title}", take.recipe.name, bypassed=flaw)
 
 
 def _local(

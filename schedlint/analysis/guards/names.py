@@ -193,7 +193,10 @@ def _name_arguments(take: Take) -> tuple[list[Ref], str | None]:
         values = (
             given.items if isinstance(given, Items) else [*given.entries.values()] if isinstance(given, Table) else []
         )
-        several = values or take.step.args.positional[1:]
+        query = take.step.args.value(0)
+        bound = query.args.all() if isinstance(query, Outside) and query.args and query.name == "bindparams" else []
+        several = values or bound or take.step.args.positional[1:]
+        refs += bound
         texts = [sketch(each.value) for each in several]
         return refs, ", ".join(texts) if texts and "?" not in "".join(texts) else None
     value = ref.value if ref else None

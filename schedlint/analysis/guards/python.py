@@ -1,13 +1,18 @@
-"""What only Python's lock libraries need: Django's cache settings, and the terms of our own runtime."""
+"""What only Python's lock libraries need: settings, a paused APScheduler, and the terms of our own runtime."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
-from schedlint.analysis.guards.takes import Take
+from schedlint.analysis.guards.catalog import Catalog
+from schedlint.analysis.guards.takes import Take, spelled
+from schedlint.analysis.registration import Registration
 from schedlint.model import Evidence, Guard, LockTime
+from schedlint.source.facts import Call, written
+from schedlint.source.index import Index, Use
 from schedlint.source.python import settings
-from schedlint.source.values import UNKNOWN, Known, Outside, Table, Value
+from schedlint.source.values import UNKNOWN, Items, Known, Outside, Table, Value
 
 _DJANGO_TIMEOUT_S = 300
 _LOCAL_BACKENDS = {
@@ -54,6 +59,35 @@ def _cache_option(take: Take, option: str) -> Value:
     for key in (alias, option):
         value = value.entries[key].value if isinstance(value, Table) and key in value.entries else None
     return value or UNKNOWN
+
+
+def configured(catalog: Catalog, index: Index, registration: Registration) -> Iterator[Guard]:
+    """Guards that a scheduler applies by itself when a setting tells it to."""
+    for entry in catalog.settings:
+        name = entry["setting"]
+        paths = index.files.containing(name, (".py",)) if entry["scheduler"] in registration.scheduler.name else []
+        for scope in index.scopes_mentioning(name, paths):
+            frame = index.frame(scope)
+            for write in scope.body.writes:
+                value = frame.value(write.value) if write.value and name in spelled(write.target) else Known(False)
+                hosts = [ref.value.text for ref in value.items] if isinstance(value, Items) else []
+                if "*" not in hosts and not (isinstance(value, Known) and not value.value):
+                    yield Guard(entry["kind"], frame.span(write), entry["title"], name, scope=entry["scope"])
+
+
+def resumed_at(index: Index, registration: Registration) -> list[Use]:
+    """The calls that resume a scheduler which is only ever started paused."""
+    starts = [use.site for use in registration.started_at if isinstance(use.site, Call)]
+    if not starts or not all(getattr(call.kwargs.get("paused"), "value", None) is True for call in starts):
+        return []
+    receiver = written(starts[0].callee).rpartition(".")[0].rpartition(".")[2]
+    needle = f"{receiver}.resume"
+    return [
+        Use(index.frame(scope), call, called=True)
+        for scope in index.scopes_mentioning(needle, index.files.containing(needle, (".py",)))
+        for call in scope.body.calls
+        if written(call.callee).endswith(needle)
+    ]
 
 
 def with_runtime_terms(guard: Guard, take: Take) -> Guard:

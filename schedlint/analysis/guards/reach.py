@@ -32,7 +32,7 @@ class Reach:
         self.take = take
         self.held: dict[Frame, set[Site]] = defaultdict(set)
         self.tests: set[Expr] = set()  # the conditions that the outcome decides
-        self.escapes = False  # the outcome goes somewhere that we do not follow
+        self.escapes = take.pipelined  # the outcome goes somewhere that we do not follow
         self.spins: Step | None = None  # a loop tries until it wins
         self.top = take.step  # the outermost step that stands for the take
         self.block: Region | None = None  # the outermost `with` that holds the lock

@@ -20,6 +20,7 @@ from schedlint.source.values import Func, Ref
 
 _DEPTH = 3
 _RUNS_AT_START = re.compile(r"ready|main|lifespan|create_app|\w*start_?up\w*|post_fork|post_worker_init|when_ready")
+_ABOUT_SCHEDULER = re.compile(r"leader|scheduler", re.I)
 _MAY_TAKE = re.compile(r"acquire|claim|bind|win|master|primary|single|only|first|owner", re.I)
 
 
@@ -109,14 +110,21 @@ def _taken_before(catalog: Catalog, frame: Frame, site: Site, stores: bool = Fal
     for attempt in attempts:
         if stored is not None and site in attempt.reach.stores:
             attempt.reach.held[frame].add(site)
-        if attempt.reach.covers(place) and (guard := guard_of(attempt, [place], at_start=True)):
+        meant = attempt.reach.covers(place) or (not stores and _ABOUT_SCHEDULER.search(attempt.words))
+        if meant and (guard := guard_of(attempt, [place], at_start=True)):
             found.append(_with_one_shot(guard, attempt))
             decided |= attempt.reach.tests
     return found, decided
 
 
 def _with_one_shot(guard: Guard, attempt: Attempt) -> Guard:
-    if guard.kind != "leader" or attempt.take.wait != 0 or attempt.reach.spins or attempt.recipe.guess:
+    if (
+        guard.kind != "leader"
+        or guard.result_ignored
+        or attempt.take.wait != 0
+        or attempt.reach.spins
+        or attempt.recipe.guess
+    ):
         return guard
     if attempt.reach.aborts or any(region.kind == "while" for region, _ in attempt.take.step.regions()):
         return guard  # a loser that ends is restarted, and asks again

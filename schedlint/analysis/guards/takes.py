@@ -45,6 +45,11 @@ class Take:
         return next((self.arguments[name] for name in self.recipe.names(key) if name in self.arguments), None)
 
     @property
+    def pipelined(self) -> bool:
+        """Whether it is only queued here, and sent later with other commands."""
+        return "pipe" in self.step.written or ".pipeline." in self.step.path
+
+    @property
     def loser(self) -> str:
         """How a loser finds out."""
         recipe = self.recipe
@@ -79,6 +84,9 @@ class Take:
             return False
         if self.sql:
             return True
+        if recipe.guess and recipe["key"] and self.form != "decorator":
+            key = self.argument("key")
+            return key is not None and bool(sketch(key.value).strip("?"))
         wanted, unwanted = recipe["when"] or {}, recipe["unless"] or {}
         return all(self._passes(*test) for test in wanted.items()) and not any(
             self._passes(*test) for test in unwanted.items()
@@ -115,7 +123,10 @@ def sql_of(step: Step) -> str:
     call = step.site
     if not isinstance(call, Call) or not call.args or not _RUNS_SQL.fullmatch(call.name):
         return ""
-    return " ".join(sketch(step.args.value(0)).lower().split())
+    value = step.args.value(0)
+    if isinstance(value, Outside) and value.origin is not None:  # `text("...").bindparams(...)`
+        value = value.origin
+    return " ".join(sketch(value).lower().split())
 
 
 def takes_in(catalog: Catalog, trace: Trace) -> list[Take]:

@@ -149,6 +149,45 @@ from pottery import synchronize
 @synchronize(key="a", masters={store})
 def job():
     work()
+=== lock bypassed: made and never acquired
+def job():
+    lock = store.lock("a", timeout=60)
+    if lock:
+        work()
+=== lock: a nested job keeps its work
+def setup():
+    def job():
+        with store.lock("a", timeout=60, blocking=False):
+            work()
+    scheduler.add_job(job, "interval", minutes=5)
+    scheduler.start()
+setup()
+=== lock: built by a class
+class Reports:
+    def __init__(self, client):
+        self.lock = client.lock("a", timeout=60)
+    def job(self):
+        if self.lock.acquire(blocking=False):
+            work()
+            self.lock.release()
+job = Reports(store).job
+=== lock blocks: the first parameter of acquire is `sleep`
+def job():
+    lock = store.lock("a", timeout=60)
+    if lock.acquire(False):
+        work()
+        lock.release()
+=== lock: flag set by the winner
+def job():
+    mine = False
+    lock = store.lock("a", timeout=60)
+    try:
+        mine = lock.acquire(blocking=False)
+        if mine:
+            work()
+    finally:
+        if mine:
+            lock.release()
 === none: protects a detail
 def token():
     with store.lock("token", timeout=5):
@@ -178,6 +217,50 @@ async def job():
     if await connection().set("a", 1, nx=True, ex=270) is None:
         return
     work()
+=== lock invalid: a fraction of a second
+def job():
+    if store.set("a", 1, nx=True, ex=0.9 * 5):
+        work()
+=== lock: a default taken from the environment
+def job():
+    if store.set("a", 1, nx=True, ex=int(os.getenv("TTL", "270"))):
+        work()
+=== lock: set and expire in one transaction
+def job():
+    pipe = store.pipeline()
+    pipe.setnx("job-lock", 1)
+    pipe.expire("job-lock", 270)
+    won, _ = pipe.execute()
+    if won:
+        work()
+=== lock: compared with False
+def job():
+    if store.set("a", 1, nx=True, ex=270) is not True:
+        return
+    work()
+=== lock: inverted helper
+def is_taken():
+    return not store.set("a", 1, nx=True, ex=270)
+def job():
+    if is_taken():
+        return
+    work()
+=== lock: taken on a thread
+async def job():
+    if await asyncio.to_thread(lambda: store.set("a", 1, nx=True, ex=270)):
+        work()
+=== lock unsafe_release: checks only that the key is there
+def job():
+    if store.set("a", 1, nx=True, ex=60):
+        work()
+        if store.exists("a"):
+            store.delete("a")
+=== lock: registered script
+UNLOCK = store.register_script("if redis.call('get', KEYS[1]) == ARGV[1] then redis.call('del', KEYS[1]) end")
+def job():
+    if store.set("a", "me", nx=True, ex=600):
+        work()
+        UNLOCK(keys=["a"], args=["me"])
 === lock never_expires: no expiry
 def job():
     if store.set("a", 1, nx=True):
@@ -366,6 +449,14 @@ asyncio.create_task(later())
 task = asyncio.create_task(later()); await task
 === lock: gathered tasks
 tasks = [asyncio.create_task(later())]; await asyncio.gather(*tasks)
+=== lock outlived: child process
+subprocess.Popen(["render"])
+=== lock: child process that is waited for
+subprocess.Popen(["render"]).wait()
+=== lock outlived: one queued task
+render.delay()
+=== lock: a task for each row
+[render.delay(row) for row in db.execute("select id from account")]
 === lock: a thread on the side
 threading.Thread(target=print).start(); work()
 """
@@ -373,7 +464,9 @@ threading.Thread(target=print).start(); work()
 
 @pytest.mark.parametrize(("code", "expected"), cases(LOCK_OBJECTS) + cases(KEYS))
 def test_redis_locks(tmp_path, code, expected):
-    assert verdict(job_of(tmp_path, code)) == expected
+    job = job_of(tmp_path, code)
+    assert verdict(job) == expected
+    assert "http-write" in [effect.kind for effect in job.effects]
 
 
 @pytest.mark.parametrize(("code", "expected"), cases(NAMES))
@@ -386,6 +479,7 @@ def test_only_the_name_must_be_stable(tmp_path, code, expected):
 @pytest.mark.parametrize(("line", "expected"), cases(HANDED_ON))
 def test_work_that_is_handed_on(tmp_path, line, expected):
     code = f"""
+        from vendor import render
         POOL = ThreadPoolExecutor()
         async def later():
             work()

@@ -60,6 +60,16 @@ def job():
     if is_leader:
         work()
 scheduler.start()
+=== leader: losers ask again on a timer
+def elect():
+    if not store.set("leader", 1, nx=True, ex=60):
+        threading.Timer(30, elect).start()
+        return
+    scheduler.start()
+elect()
+=== leader result_ignored: everybody starts
+store.set("scheduler-leader", 1, nx=True, ex=60)
+scheduler.start()
 === leader: losers keep asking
 def main():
     while not store.set("leader", 1, nx=True, ex=60):
@@ -184,6 +194,38 @@ def test_switches_that_pick_no_instance(tmp_path, test):
 
 def test_gate_around_the_registration_alone(tmp_path):
     assert verdict(job_of(tmp_path, f'if os.getenv("RUN_JOBS"):\n    {ADD}scheduler.start()\n')) == "gate"
+
+
+def test_gate_that_another_start_goes_round(tmp_path):
+    code = f'{ADD}def begin():\n    scheduler.start()\nif os.getenv("RUN_JOBS"):\n    begin()\n'
+    assert verdict(job_of(tmp_path, f'{code}if __name__ == "__main__":\n    begin()\n')) == "gate"
+    assert verdict(job_of(tmp_path, f"{code}begin()\n")) == "none"
+
+
+def test_paused_scheduler_that_the_leader_resumes(tmp_path):
+    code = f"{ADD}scheduler.start(paused=True)\ndef on_change(me):\n    if me.is_leader:\n        scheduler.resume()\n"
+    assert verdict(job_of(tmp_path, code)) == "leader"
+
+
+def test_start_through_the_field_that_holds_a_wrapper(tmp_path):
+    code = f"""
+        class Clock:
+            def start(self):
+                {ADD}
+                scheduler.start()
+        class Application:
+            def __init__(self):
+                self.clock = Clock()
+        def on_change(state, event):
+            if event.is_leader:
+                state.application.clock.start()
+    """
+    assert verdict(job_of(tmp_path, code)) == "leader"
+
+
+@pytest.mark.parametrize(("hosts", "expected"), [('["web-1"]', "gate"), ('["*"]', "none")])
+def test_allowed_hosts(tmp_path, hosts, expected):
+    assert verdict(job_of(tmp_path, "", {"config.py": f"SCHEDULER_ALLOWED_HOSTS = {hosts}"})) == expected
 
 
 def test_gate_inside_the_job(tmp_path):

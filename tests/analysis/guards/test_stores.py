@@ -53,6 +53,40 @@ from vendor import session
 def job():
     if session.execute(text("select pg_try_advisory_lock(:id)"), {"id": abs(hash("a"))}).scalar():
         work()
+=== lock: bound parameters
+from sqlalchemy import text
+from vendor import session
+def job():
+    if session.execute(text("SELECT pg_try_advisory_lock(:id)").bindparams(id=7)).scalar():
+        work()
+=== lock outlived: the transaction ends first
+from vendor import engine
+def won():
+    with engine.begin() as connection:
+        return connection.execute("SELECT pg_try_advisory_xact_lock(1)").scalar()
+def job():
+    if won():
+        work()
+=== lock invalid: MySQL's longest name
+def job():
+    if db.execute("SELECT GET_LOCK(%s, 0)", ["nightly-export-of-every-customer-invoice-to-the-accounting-system"]).fetchone()[0]:
+        work()
+=== lock: a task class that locks
+from celery import Celery, Task
+class LockedTask(Task): pass
+app = Celery()
+app.conf.beat_schedule = {"a": {"task": "app.job", "schedule": 300}}  # in place of add_job
+@app.task(base=LockedTask)
+def job():
+    work()
+=== lock: celery-once
+from celery import Celery
+from celery_once import QueueOnce
+app = Celery()
+app.conf.beat_schedule = {"a": {"task": "app.job", "schedule": 300}}  # in place of add_job
+@app.task(base=QueueOnce, once={"graceful": True})
+def job():
+    work()
 === lock: asyncpg
 from vendor import pool
 async def job():
@@ -138,6 +172,20 @@ def due():
 def job():
     for row in due():
         work(row)
+=== claim: locked rows leave the filter
+from models import Order
+def job():
+    for order in Order.objects.filter(sent=False).select_for_update():
+        work(order)
+        order.sent = True
+        order.save()
+=== none: locked rows stay in the filter
+from models import Order
+def job():
+    for order in Order.objects.select_for_update().filter(active=True):
+        work(order)
+        order.total += 1
+        order.save()
 === claim: counted update
 from models import Order
 def job():

@@ -1,0 +1,42 @@
+"""Claims: every process may run, but each piece of work goes to one of them."""
+
+from __future__ import annotations
+
+import re
+
+from schedlint.analysis.guards.attempts import Attempt
+from schedlint.analysis.guards.takes import sql_of
+from schedlint.analysis.trace import Step
+from schedlint.model import Guard
+from schedlint.source.facts import Attr, Call, Write
+
+# A conditional write further down than this is some detail's own care.
+_MAX_DEPTH = 2
+
+
+def as_guard(attempt: Attempt) -> Guard:
+    return Guard("claim", attempt.take.step.span, f"claims {attempt.recipe.title}", attempt.recipe.name)
+
+
+def governs(attempt: Attempt, covered: list[Step], work: list[Step]) -> bool:
+    take, reach = attempt.take, attempt.reach
+    if reach.tests and reach.top.depth <= _MAX_DEPTH and "claim" in reach.top.written.lower():
+        return True  # what it claims may be run by a thread or an executor that we cannot follow
+    if attempt.recipe["rewrites"] and not _rewrites_filter(attempt):
+        return False
+    return 2 * len(covered) >= len(work) > 0 and take.step.depth <= _MAX_DEPTH + (take.loser == "nothing")
+
+
+def _rewrites_filter(attempt: Attempt) -> bool:
+    """Whether the job changes a column that its locking query filters on, so that a waiter finds no such row."""
+    step = attempt.take.step
+    chain = [call for call in step.frame.scope.body.calls if step.args.call in [*call.walk()]]
+    keywords = [name for call in chain for part in call.walk() if isinstance(part, Call) for name in part.kwargs]
+    filtered = {name.partition("__")[0] for name in keywords}
+    filtered.update(re.findall(r"\w+", attempt.take.sql.partition(" where ")[2]))
+    later = attempt.trace.steps[step.order + 1 :]
+    changed = {
+        each.site.target.name for each in later if isinstance(each.site, Write) and isinstance(each.site.target, Attr)
+    }
+    changed.update(name for each in attempt.later for name in re.findall(r"(?:\bset|,) (\w+) ?=", sql_of(each)))
+    return not filtered.isdisjoint(changed)

@@ -1,0 +1,83 @@
+"""Tells the steps that take, renew and release a lock from the job's own work."""
+
+from __future__ import annotations
+
+import re
+
+from schedlint.analysis.guards.attempts import Attempt, on_lock_table
+from schedlint.analysis.guards.takes import sounds_like_lock
+from schedlint.analysis.trace import Step, Trace
+from schedlint.source.facts import Attr, Call, Name, Write
+from schedlint.source.frame import Frame
+from schedlint.source.scope import Scope
+from schedlint.source.values import Func
+
+_HELPER = re.compile(
+    r"_*a?(acquire|release|unlock|enter|exit)_*"
+    r"|_*a?(try|acquire|obtain|take|grab|get|set|is|has|am|become|release|remove|free|renew|extend|refresh|hold|check)"
+    r"\w*(?<![bc])(lock|locked|leader|leadership|lease|mutex)(_by_\w+|_if_\w+|_async)?",
+    re.I,
+)
+
+
+def machinery_of(attempt: Attempt) -> set[Step]:
+    take, trace = attempt.take, attempt.trace
+    if not attempt.is_meant_as_lock:
+        return set()
+    own = {take.step, *attempt.releases, *attempt.renewals}
+    if attempt.recipe.scope == "process":
+        return own
+    own.update(step for step in trace.steps if step.site in attempt.reach.stores)
+    leaves = [step for step in trace.calls() if not step.inner]
+    if attempt.recipe["other_uses"]:
+        on_key = filter(attempt.passes_key, leaves)
+        own.update(step for step in on_key if attempt.same_client(step) or attempt.recipe.scope == "host")
+    if attempt.is_lock_row:
+        own.update(filter(on_lock_table, leaves))
+    helpers = {above.frame for step in own for above in step.stack() if _only_locks(above)}
+    helpers.update(
+        frame
+        for frame in trace.frames
+        if _HELPER.fullmatch(frame.scope.name) and sounds_like_lock(frame.scope.qualified_name)
+    )
+    helpers = {frame for frame in helpers if frame.scope is not attempt.job}
+    return own | {step for step in trace.steps if _belongs_to(helpers, step)}
+
+
+def job_function(trace: Trace) -> Scope | None:
+    """The function that the trace is of, past its decorators' wrappers."""
+    return next((frame.scope for frame in trace.frames if not _is_wrapper(frame)), None)
+
+
+def _is_wrapper(frame: Frame) -> bool:
+    scope = frame.scope
+    passes_all = any(param.spread for param in scope.header.params)
+    return frame.closure is not None and (passes_all or "wraps" in scope.decorator_names)
+
+
+def _only_locks(step: Step) -> bool:
+    """Whether the function of a step on the way to a take is there for the lock alone."""
+    scope = step.frame.scope
+    entered = step.caller is not None and isinstance(step.caller.site, Write)
+    manager = any(name.endswith("contextmanager") for name in scope.decorator_names)
+    return entered or manager or _is_wrapper(step.frame) or _HELPER.fullmatch(scope.name) is not None
+
+
+def _belongs_to(helpers: set[Frame], step: Step) -> bool:
+    for above in step.stack():
+        if _calls_parameter(above):
+            return False
+        if above.frame in helpers:
+            return True
+    return False
+
+
+def _calls_parameter(step: Step) -> bool:
+    """Whether it calls, or hands to a runner, a function that its own function was given."""
+    call = step.site
+    if not isinstance(call, Call):
+        return False
+    if isinstance(call.callee, Attr):
+        return step.callback or (isinstance(step.callee, Func) and step.callee.scope.name != call.name)
+    holder = step.frame.binder(call.name) if isinstance(call.callee, Name) else None
+    return step.callback or (holder is not None and any(p.name == call.name for p in holder.scope.header.params))
