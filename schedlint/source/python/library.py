@@ -152,6 +152,20 @@ def _string_method(frame: Frame, link: Outside, args: Args) -> Value | None:
     return derived(getattr(source.text, link.name)(), source)
 
 
+def _split(frame: Frame, link: Outside, args: Args) -> Value | None:
+    source, separator = link.parent, args.value(0).text
+    if source is None or source.text is None or len(args.all()) != (1 if separator else 0):
+        return None
+    return Items([frame.given(derived(part, source)) for part in source.text.split(separator or None)])
+
+
+def _map(frame: Frame, link: Outside, args: Args) -> Value | None:
+    convert, items = args.value(0), args.value(1)
+    if not isinstance(convert, Outside) or convert.path != "builtins.int" or not isinstance(items, Items):
+        return None
+    return Items([frame.given(frame.call(convert, Args(frame, None, [ref], {}))) for ref in items.items])
+
+
 def _total_seconds(frame: Frame, link: Outside, args: Args) -> Value | None:
     seconds = link.parent.seconds() if link.parent else None
     return derived(seconds, link.parent) if seconds is not None and link.parent else None
@@ -182,6 +196,7 @@ _BY_PATH: dict[str, _Fold] = {
     "builtins.float": _convert(float),
     "builtins.getattr": _getattr,
     "builtins.int": _convert(int),
+    "builtins.map": _map,
     "builtins.max": _extreme(max),
     "builtins.min": _extreme(min),
     "builtins.range": _range,
@@ -196,6 +211,7 @@ _METHODS: dict[str, _Fold] = {
     "copy": lambda frame, link, args: link.parent,
     "format": _format,
     "join": _join,
+    "split": _split,
     "total_seconds": _total_seconds,
     **dict.fromkeys(("get", "pop"), _dict_get),
     **dict.fromkeys(("items", "values"), _dict_view),
