@@ -10,11 +10,14 @@ from schedlint.source.scope import Scope
 
 # Anything faster is polling for work, not keeping a schedule.
 SHORTEST_PERIOD_S = 1
-STOP_WORDS = (
-    "stop|shut|clos(?:ed|ing)|cancel|exit|quit|terminat|kill|halt|abort|interrupt|dispos|destroy"
-    "|running|alive|active|enabled|started|keep_|should_|continue|forever|is_set|isSet|wait"
+_STOPPING = "stop|shut|clos(?:ed|ing)|cancel|exit|quit|terminat|kill|halt|abort|interrupt|dispos|destroy"
+_GOING = "running|alive|active|enabled|started|continue|forever|going|looping|run"
+STOP_WORDS = f"{_STOPPING}|{_GOING}|is_?set|wait"
+# Any object may be running or alive, so those words count only on the loop's own object or the application.
+_STOP = re.compile(
+    rf"{_STOPPING}|\.(is_?set|wait)$|^((self|cls|\w*(app|bot|server|service|state|updater))\.)*\w*({_GOING})(_flag|\.value)?$",
+    re.IGNORECASE,
 )
-_STOP = re.compile(STOP_WORDS + r"|(^|\.)_*(do_)?run$", re.IGNORECASE)
 # A flag on one of these tells of its life, not of the process's.
 _SHORT_LIVED = re.compile(
     r"(^|[._])(ws|websocket|sock|socket|conn|connection|connected|disconnected|stream|request|proc|process|thread|task"
@@ -27,7 +30,7 @@ _BLOCKING = re.compile(
 )
 _QUEUE = re.compile(r"(queue|_q|\bq|inbox)\w*\.get$|consumer\.(poll|getmany|getone)$", re.IGNORECASE)
 _NOT_A_JOB = re.compile(
-    r"(^|_)(retry|retries|reconnect|wait_(for|until)|until|backoff|spinner|progress|animate|tail|follow|stream|typing"
+    r"(^|_)(with_retry|retry$|retries|reconnect|wait_(for|until)|until|backoff|spinner|progress|animate|tail|follow|stream|typing"
     r"|websocket|ws|sse|supervis\w*)(_|$)",
     re.IGNORECASE,
 )
@@ -45,7 +48,7 @@ def lasts(scope: Scope, loop: Region, sites: list[Site], waits: list[Call]) -> b
         return False
     if _is_enclosed(scope, loop) or "/cli/" in f"/{scope.module.path}":
         return False
-    timed = {arg for wait in waits for arg in wait.args}
+    timed = {part for wait in waits for part in (wait, *wait.args)}
     calls = [site for site in sites if isinstance(site, Call) and site not in timed]
     exits = [site for site in sites if isinstance(site, Exit)]
     pings = any(call.name.startswith(("send", "ping")) for call in calls)
@@ -62,6 +65,13 @@ def inside(site: Site, loop: Region | None) -> Iterator[Region]:
         yield region
 
 
+def time_limit(region: Region | None) -> Expr | None:
+    """The seconds in `with timeout(seconds)`."""
+    call = region.expr if region is not None and region.kind == "with" else None
+    limits = isinstance(call, Call) and call.name in ("timeout", "move_on_after", "fail_after")
+    return call.args[0] if limits and isinstance(call, Call) and call.args else None
+
+
 def always_runs(site: Site) -> bool:
     """Whether nothing but a shutdown keeps its function from reaching it."""
     return all(
@@ -74,7 +84,9 @@ def is_stop_test(test: Expr | None) -> bool:
     if isinstance(test, Op) and test.op in ("not", "and", "or", "await"):
         return all(map(is_stop_test, test.operands))
     if isinstance(test, Op):
-        return any(map(is_stop_test, test.operands)) and test.op != "index"
+        compared = len(test.operands) == 2 and isinstance(test.operands[1], Const) and test.op in ("is", "is not", "==")
+        limited = test.op in ("<", ">", "?") and any(map(is_stop_test, test.operands))
+        return limited or (compared and is_stop_test(test.operands[0]))
     if not isinstance(test, (Name, Attr, Call)):
         return False
     if isinstance(test, Call) and test.args and "wait" not in test.name and "sleep" not in test.name:
@@ -97,9 +109,9 @@ def is_endless(loop: Region) -> bool:
 
 
 def _is_enclosed(scope: Scope, loop: Region) -> bool:
-    """Whether it is one step of an outer loop, or a helper that its parent function starts and stops again."""
+    """Whether it is in an outer loop, under a time limit, or in a helper that its parent starts and stops again."""
     region = loop.parent
-    while region is not None and region.kind not in ("for", "while"):
+    while region is not None and region.kind not in ("for", "while") and time_limit(region) is None:
         region = region.parent
     parent = scope.parent
     if region is not None or parent is None or parent.kind != "function":
@@ -119,7 +131,7 @@ def _is_harmless(exit: Exit, loop: Region, waits: list[Call], pings: bool) -> bo
     around = [region for region in inside(exit, loop) if not region.early]
     if exit.kind == "continue" or (exit.kind == "break" and any(r.kind in ("for", "while") for r in around)):
         return True
-    if exit.kind == "yield":
+    if exit.kind == "yield" or (exit.kind == "return" and exit.value and not isinstance(exit.value, Const)):
         return False
     if exit.kind == "raise" and (any(r.handlers for r in around) or _ends_process(exit)):
         return True
@@ -153,4 +165,6 @@ def _blocks(call: Call, loop: Region) -> bool:
         return False
     # A database's `connect` and a query builder's `select` return at once.
     name = written(call.callee)
-    return not re.search(r"^select$|(sql\w*|psycopg\w*|engine|db|pool|asyncpg|\bsa)\.(select|connect\w*)$", name)
+    if "connect" in call.name:
+        return not call.used or re.search(r"socket|\bws|ws_", name) is not None
+    return call.name != "select" or re.search(r"select(or)?\.select", name) is not None

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from schedlint.analysis.discovery import lifetime, pauses, targets, timing
 from schedlint.analysis.discovery.pauses import Pause
-from schedlint.analysis.discovery.wrappers import Instance, handed_in, instances, repeats_for_data
+from schedlint.analysis.discovery.wrappers import Instance, handed_in, instances, launched_frames, repeats_for_data
 from schedlint.analysis.registration import Registration
 from schedlint.analysis.trace import is_logging
 from schedlint.model import Scheduler, Span
@@ -21,9 +22,9 @@ LOOP = Scheduler("loop", "a hand-written loop")
 _THREADS = ("threading.", "multiprocessing.", "gevent.")
 _NO_WORK = frozenset({"print", "is_set", "wait", "clear", "time", "monotonic", "range", "format", "len", "max", "min"})
 
-_HEAD = re.compile(rb"while[ (]+(?:True|1|[^\n]*?(?i:" + lifetime.STOP_WORDS.encode() + rb"|run\b))[^\n]*:[^\n]*\n")
+_HEAD = re.compile(rb"while[ (]+(?:True|1|[^\n]*?(?i:" + lifetime.STOP_WORDS.encode() + rb"))[^\n]*:[^\n]*\n")
 _COUNTED = re.compile(rb" in (?:itertools\.)?(?:count|cycle)\([^\n]*\n")
-_PAUSE = re.compile(rb"sleep|wait(?:_\w+)?\((?!\))|\.next\(\)")
+_PAUSE = re.compile(rb"sleep|wait(?:_\w+)?\((?!\))|timeout\(|move_on_after|\.next\(\)")
 
 
 def heads(data: bytes) -> Iterator[int]:
@@ -116,8 +117,9 @@ def _registration(loop: Region, paced: list[Pause], instance: Instance) -> Regis
     index, scope = frame.index, frame.scope
     schedule = pauses.schedule(paced, frame)
     if len(sites) == 1 and (schedule.period_s is None or pauses.set_by_parameter(paced[0], frame)):
-        wider = pauses.schedule(paced, index.frame(scope, from_callers=True))
-        schedule = schedule if wider.period_s is None else wider
+        frames = chain(launched_frames(frame), [index.frame(scope, from_callers=True)])
+        wider = (pauses.schedule(paced, each) for each in frames)
+        schedule = next((each for each in wider if each.period_s is not None), schedule)
     if schedule.period_s is not None and schedule.period_s < lifetime.SHORTEST_PERIOD_S:
         return None
     function = _as_function(frame)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from schedlint.analysis import cron
 from schedlint.analysis.cron_dialects import DIALECTS
 from schedlint.analysis.discovery import timing
-from schedlint.analysis.discovery.lifetime import inside, is_stop_test
+from schedlint.analysis.discovery.lifetime import inside, is_stop_test, time_limit
 from schedlint.analysis.flow import sources
 from schedlint.model import Schedule
 from schedlint.source.facts import Attr, Call, Expr, Name, Op, Region, Site, Write, written
@@ -17,7 +17,7 @@ from schedlint.source.operators import derived
 from schedlint.source.values import UNKNOWN, Known, Ref, Value
 
 _SLEEP = re.compile(r"(\w*_)?a?sleep(_\w+)?|_*wait(_or_\w+|_interval)?")
-_RETRY_DELAY = re.compile(r"backoff|retry|retries|reconnect|attempt|restart", re.IGNORECASE)
+_RETRY_DELAY = re.compile(r"backoff|retry_(delay|after|wait)|retries|reconnect|attempt|restart", re.IGNORECASE)
 _MAX_STEPS_BACK = 4
 
 
@@ -33,6 +33,8 @@ def pause_in(call: Call) -> Pause | None:
         waited = call.args[0] if call.args else None
         if isinstance(waited, Call) and waited.name == "wait":
             length = call.kwargs.get("timeout") or next(iter(call.args[1:]), None)
+    elif call.name == "wait" and time_limit(call.region) is not None:
+        length = time_limit(call.region)
     elif call.name == "next" and isinstance(call.callee, Attr) and isinstance(schedule := call.callee.base, Call):
         length = schedule.args[0] if schedule.name == "crontab" and schedule.args else None
     elif _SLEEP.fullmatch(call.name) and written(call.callee) not in ("asyncio.wait", "futures.wait", "wait"):
@@ -44,16 +46,25 @@ def pause_in(call: Call) -> Pause | None:
 def regular(pauses: list[Pause], loop: Region, sites: list[Site]) -> list[Pause]:
     """Those that every ordinary pass takes, unlike those after a failure or when there is nothing to do."""
     found = []
+    branches: dict[Expr | None, dict[bool, tuple[Pause, int]]] = {}
     for pause in pauses:
         around = [r for r in inside(pause.call, loop) if not r.early and r.kind not in ("try", "with", "finally")]
         around = [r for r in around if not (r.kind == "if" and _is_formality(r, pause))]
         if not around:
             found.append(pause)
+        elif len(around) == 1 and around[0].kind == "if":
+            branches.setdefault(around[0].expr, {})[around[0].holds] = pause, _calls_in(around[0], sites)
         elif len(around) == 1 and isinstance(count := around[0].expr, Call) and count.name == "range":
             sliced = [site for site in sites if isinstance(site, Call) and site.within(around[0])]
             if len(count.args) == 1 and all(call is pause.call or is_stop_test(call) for call in sliced):
                 found.append(pause._replace(times=count.args[0]))
-    return found
+    # Where both branches pause, the one that does the work sets the pace.
+    both = (sides for sides in branches.values() if len(sides) == 2)
+    return found or [max(sides.values(), key=lambda side: side[1])[0] for sides in both]
+
+
+def _calls_in(region: Region, sites: list[Site]) -> int:
+    return sum(isinstance(site, Call) and site.within(region) for site in sites)
 
 
 def backs_off(pause: Pause, frame: Frame, sites: list[Site]) -> bool:
@@ -88,7 +99,7 @@ def schedule(pauses: list[Pause], frame: Frame) -> Schedule:
 def _is_formality(region: Region, pause: Pause) -> bool:
     """`if not stopped:`, `if not first_run:` or `if remaining > 0:` around a pause."""
     test = region.expr
-    if test is None or region.exit is not None:
+    if test is None or region.exit is not None or "enabled" in written(test):
         return False
     if any(isinstance(part, Name) and "first" in part.name for part in test.walk()):
         return True

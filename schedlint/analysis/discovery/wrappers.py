@@ -53,6 +53,14 @@ def item_of(scope: Scope, source: Expr) -> Expr | None:
     )
 
 
+def launched_frames(frame: Frame) -> Iterator[Frame]:
+    """A function's frame in each thread that is given it with arguments."""
+    takes_any = len(frame.scope.header.params) > (frame.scope.owner is not None)
+    for use, enter in _callers(frame.index, frame.scope, frame) if takes_any else ():
+        if not use.called and (entered := enter(use.frame)) is not None:
+            yield entered
+
+
 def repeats_for_data(use: Use) -> bool:
     """Whether it is in a `for` over something other than a literal table."""
     return any(region.kind == "for" and not _rows(use.frame, region.expr) for region in use.site.regions())

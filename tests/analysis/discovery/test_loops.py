@@ -16,6 +16,9 @@ def looping(code):
         ("while not self.stopped.wait(interval):\n    work()", 30),
         ("while self._running:\n    await asyncio.sleep(self.setting)\n    work()", None),
         ("while not bot.is_closed():\n    work()\n    await asyncio.sleep(5)", 5),
+        ("while True:\n    if due():\n        work()\n        time.sleep(60)\n    else:\n        time.sleep(5)", 60),
+        ("while not stop.is_set():\n    work()\n    async with asyncio.timeout(9):\n        await stop.wait()", 9),
+        ("while True:\n    mail(mysql.connector.connect())\n    time.sleep(9)", 9),
         ("for n in itertools.count():\n    work()\n    time.sleep(5)", 5),
         ("while True:\n    work()\n    time.sleep(max(0, interval - (time.time() - began)))", 30),
         ("while True:\n    work()\n    for _ in range(60):\n        if self.stop: break\n        time.sleep(1)", 60),
@@ -73,11 +76,19 @@ def test_loops_that_are_jobs(tmp_path, code, period):
         "while True:\n    spawn().wait()\n    time.sleep(5)",
         "while True:\n    await self.connect()\n    time.sleep(5)",
         "while True:\n    schedule.run_pending()\n    time.sleep(5)",
+        "while True:\n    if read().state.is_running():\n        return\n    time.sleep(5)",
+        "with anyio.move_on_after(60):\n    while True:\n        work()\n        time.sleep(5)",
+        "while response.status == Status.WAIT:\n    time.sleep(5)\n    response = ask()",
         "while process.is_alive():\n    report()\n    time.sleep(5)",
     ],
 )
 def test_loops_that_are_not(tmp_path, code):
     assert discovered(tmp_path, looping(code)) == []
+
+
+def test_a_period_that_a_thread_is_given(tmp_path):
+    code = "def poll(n):\n    while True:\n        sync()\n        sleep(n)\nThread(target=poll, args=(45,)).start()"
+    assert periods(tmp_path, code) == [("poll", 45)]
 
 
 def test_a_script_that_is_one_loop(tmp_path):

@@ -35,6 +35,7 @@ def aps(code, made="BackgroundScheduler()"):
         ("scheduler.add_job(sync, OrTrigger([CronTrigger(hour=2), CronTrigger(hour=5)]))", [("sync", 10800)]),
         ("options = dict(trigger='interval', seconds=9)\nscheduler.add_job(sync, **options)", [("sync", 9)]),
         ("scheduler.add_job(sync, **options_from_database())", [("sync", None)]),
+        ("h, m = map(int, '02:30'.split(':'))\nscheduler.add_job(sync, 'cron', hour=h, minute=m)", [("sync", 86400)]),
         ("scheduler.add_job(lambda: sync('eu'), 'interval', seconds=9)", [("sync", 9)]),
         ("scheduler.add_job('app:purge', 'interval', seconds=9)", [("purge", 9)]),
         ("scheduler.scheduled_job('interval', seconds=9)(purge)", [("purge", 9)]),
