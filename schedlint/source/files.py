@@ -55,7 +55,10 @@ class Files:
     def containing(self, needle: str, suffixes: tuple[str, ...]) -> list[str]:
         if (needle, suffixes) not in self._found:
             encoded, read = needle.encode(), self.read
-            self._found[needle, suffixes] = [path for path in self.ending(*suffixes) if encoded in read(path)]
+            # An earlier search for a part of this text has ruled most files out already.
+            earlier = (paths for (part, kind), paths in self._found.items() if kind == suffixes and part in needle)
+            paths = min(earlier, key=len, default=self.ending(*suffixes))
+            self._found[needle, suffixes] = [path for path in paths if encoded in read(path)]
         return self._found[needle, suffixes]
 
     def _load(self, path: str) -> bytes:
