@@ -19,7 +19,12 @@ _RECURSION_LIMIT = 12_000
 def build_index(settings: Settings) -> Index:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     files = Files(settings.root, settings.exclude, settings.overlay)
-    return Index(files, [partial(Python, libraries=discovery.libraries() | guards.libraries())])
+    index = Index(files, [partial(Python, libraries=discovery.libraries() | guards.libraries())])
+    if files.ending(*discovery.JVM_SUFFIXES):
+        from schedlint.source.jvm.dialect import Jvm
+
+        index.dialects.append(Jvm(index))
+    return index
 
 
 def analyse(settings: Settings) -> Project:

@@ -26,7 +26,7 @@ _LOGGER = re.compile(r"log\w*\.\w+$", re.IGNORECASE)
 # Library calls that run the function they are given, now or on another thread.
 _RUNNERS = re.compile(
     r"Thread|Process|submit|map|starmap|apply|spawn\w*|to_thread|run_\w+|call_soon\w*|on_commit|add_task|start_soon"
-    r"|deferToThread|maybeDeferred|execute|retry\w*|call"
+    r"|deferToThread|maybeDeferred|execute|retry\w*|call|runAsync|supplyAsync"
 )
 # Those that only file it away: it runs later, as another job.
 _FILERS = re.compile(r"add_\w*(job|schedule|listener|callback|handler|timer)\w*|enqueue\w*|async_task|Timer|do|connect")
@@ -201,7 +201,7 @@ class _Tracer:
         frame = step.frame
         callee = step.callee = frame.value(call.callee)
         if isinstance(callee, Obj):
-            callee = frame.member(callee, "__call__")
+            callee = frame.member(callee, "__call__" if frame.scope.module.dialect.explicit_self else "invoke")
         elif (
             isinstance(callee, Outside)
             and not callee.known
@@ -231,6 +231,9 @@ class _Tracer:
         for position, arg in enumerate((*call.args, *call.kwargs.values())):
             if runs or isinstance(arg, Define) or _is_local_function(step.frame, arg):
                 function = step.frame.value(arg)
+                if isinstance(function, Obj) and not step.frame.scope.module.dialect.explicit_self:  # a Runnable
+                    methods = (step.frame.member(function, name) for name in ("run", "call"))
+                    function = next((method for method in methods if isinstance(method, Func)), function)
                 if isinstance(function, Func):
                     rest = step.args.positional[position + 1 :]
                     step.callback = True

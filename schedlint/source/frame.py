@@ -117,7 +117,8 @@ class Frame:
             return self.scope.module.dialect.fold(self, link)
         if isinstance(callee, Obj) and isinstance(method := self.member(callee, "__call__"), Func):
             return self.call(method, args)
-        return UNKNOWN
+        # A Java record's accessor has the name of its field.
+        return UNKNOWN if self.scope.module.dialect.explicit_self or args.positional else callee
 
     def member(self, base: Value, name: str) -> Value:
         return members.member(self, base, name)
@@ -178,7 +179,8 @@ class Frame:
         """The first informative value among these assignments, or else their declared type."""
         writes = list(writes)
         for write in writes:
-            if write.decorators and (injected := self.scope.module.dialect.field(self, write)) is not None:
+            is_field = write.decorators or self.scope.kind == "class"
+            if is_field and (injected := self.scope.module.dialect.field(self, write)) is not None:
                 return injected
         value = self.first_known(write.value for write in writes if write.value is not None)
         empty = (isinstance(value, Items) and not value.items) or (isinstance(value, Table) and not value.entries)
@@ -238,7 +240,11 @@ class Frame:
         if position == 0 and members.takes_receiver(scope):
             return passed.value if passed and isinstance(passed.value, Obj) else self.this()
         value = passed.value if passed else UNKNOWN
-        if passed is None and self.bound is None and self.from_callers:
+        if passed is None and param.decorators:
+            as_field = Write(Name(name, scope.line), None, scope.line, param.declared)
+            as_field.decorators = param.decorators
+            value = scope.module.dialect.field(self, as_field) or value
+        if passed is None and self.bound is None and self.from_callers and not value.known:
             value = self.index.supplied(scope, name)
         if passed is None and not value.known and param.default is not None:
             value = (self.outer() or self).value(param.default)
@@ -266,6 +272,9 @@ class Frame:
             del params[:1]
         positional = [ref for part in parts for ref in part.positional]
         keywords = {name: ref for part in parts for name, ref in part.keywords.items()}
+        last = positional[-1].expr if positional and params else None
+        if isinstance(last, Define) and "trailing" in last.scope.header.modifiers:  # Kotlin's `f { }`
+            keywords[params[-1].name] = positional.pop()
         self.bound = {}
         for param in params:
             if param.spread == "*":
@@ -301,6 +310,9 @@ def _is_plain(declared: Value) -> bool:
         "java.lang.",
         "java.time.",
         "java.util.function.",
+        "java.util.TimerTask",
+        "java.util.concurrent.Callable",
+        "java.util.concurrent.TimeUnit",
         "kotlin.",
     )
     return not isinstance(declared, Outside) or declared.path.startswith(plain)

@@ -100,14 +100,17 @@ class Index:
         """The methods of this name in the subclasses of its class."""
         if method.owner is None:
             return []
-        namesakes = self.definitions(method.name, method.module.dialect, limit=_MAX_FILES_PER_NAME)
+        dialect = method.module.dialect
+        namesakes = self.definitions(method.name, dialect, limit=_MAX_FILES_PER_NAME) if dialect.explicit_self else []
         if namesakes:
             return [
                 s
                 for s in namesakes
                 if s.owner and s.owner is not method.owner and method.owner in self.lineage(s.owner)
             ]
-        writes = [write for cls in self.subclasses(method.owner) for write in cls.body.bindings.get(method.name, ())]
+        # One for each class: `enter` picks among overloads.
+        owners = self.subclasses(method.owner)
+        writes = [cls.body.bindings[method.name][-1] for cls in owners if method.name in cls.body.bindings]
         return [write.value.scope for write in writes if isinstance(write.value, Define)]
 
     def definitions(self, name: str, dialect: Dialect, limit: int) -> list[Scope]:

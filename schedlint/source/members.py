@@ -43,7 +43,8 @@ def member(frame: Frame, base: Value, name: str) -> Value:
     if isinstance(base, Cls):
         return _class_member(frame, base, name)
     if isinstance(base, Func):
-        return Known(base.scope.name) if name in ("__name__", "__qualname__") else Outside(f"?.{name}", base)
+        is_name = name in ("__name__", "__qualname__")
+        return Known(base.scope.name) if is_name else dialect.fold(frame, Outside(f"?.{name}", base))
     if not base.known:
         return Outside(f"?.{name}")
     if isinstance(base, Table) and name in base.entries and not hasattr(dict, name):
@@ -78,15 +79,31 @@ def constructor(frame: Frame, made: Obj) -> Func | None:
 
 def field_writes(cls: Scope, name: str) -> list[tuple[Scope, Write]]:
     """Each `self.name = ...` in a class's own methods, with its method. The constructor comes first."""
+    dialect = cls.module.dialect
+    if dialect.explicit_self:
+        methods = cls.scopes_mentioning(f".{name} =", f".{name}=", f".{name}:")
+    elif name in cls.body.bindings:
+        own = [scope for scope in cls.body.scopes if scope.kind == "function"]
+        setters = (inner for scope in own for inner in scope.scopes_mentioning(f"{name} =", f"{name}="))
+        methods = list(dict.fromkeys([*(scope for scope in own if scope.name == dialect.constructor), *setters]))
+    else:
+        methods = []
     found = [
         (method, write)
-        for method in cls.scopes_mentioning(f".{name} =", f".{name}=", f".{name}:")
+        for method in methods
         if method.kind == "function"
         for write in method.body.writes
-        if isinstance(target := write.target, Attr) and target.name == name and not write.op
-        if isinstance(target.base, Name) and target.base.name in ("self", "cls", "this", cls.name)
+        if not write.op and _sets_field(write, method, cls, name)
     ]
-    return sorted(found, key=lambda pair: pair[0].name != cls.module.dialect.constructor)
+    return sorted(found, key=lambda pair: pair[0].name != dialect.constructor)
+
+
+def _sets_field(write: Write, method: Scope, cls: Scope, name: str) -> bool:
+    target = write.target
+    if isinstance(target, Name) and target.name == name and not cls.module.dialect.explicit_self:
+        return name not in method.body.bindings and all(param.name != name for param in method.header.params)
+    base = target.base if isinstance(target, Attr) and target.name == name else None
+    return isinstance(base, Name) and base.name in ("self", "cls", "this", cls.name)
 
 
 def _class_member(frame: Frame, base: Obj | Cls, name: str) -> Value:
@@ -97,6 +114,8 @@ def _class_member(frame: Frame, base: Obj | Cls, name: str) -> Value:
         base = Obj(base.scope, base.args, base.closure)
     elif isinstance(base, Obj) and base.args and base.args.all() and not constructor(frame, base):
         fields = [field for field, writes in base.scope.body.bindings.items() if _is_field(writes[0])]
+        if not base.scope.module.dialect.explicit_self:  # Lombok's constructor takes the fields that have no value
+            fields = [field for field in fields if base.scope.body.bindings[field][0].value is None]
         if (given := base.args.named(fields if len(lineage) == 1 else ()).get(name)) is not None:
             return given.value  # a dataclass or model
 

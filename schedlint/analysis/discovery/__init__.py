@@ -11,7 +11,9 @@ from schedlint.analysis.knowledge import Entry, listed
 from schedlint.analysis.registration import Registration
 from schedlint.source.index import Index
 
-__all__ = ["discover", "libraries", "may_hold_job"]
+__all__ = ["JVM_SUFFIXES", "discover", "libraries", "may_hold_job"]
+
+JVM_SUFFIXES = (".java", ".kt")  # without such files, none of the code for them is imported
 
 
 def discover(index: Index, own: Mapping[str, list[Entry]]) -> list[Registration]:
@@ -22,6 +24,10 @@ def discover(index: Index, own: Mapping[str, list[Entry]]) -> list[Registration]
     drivers = {name for form in forms for name in listed(form.get("driver"))}
     found = [job for form in in_use for job in registered.registrations(form, starts)]
     found += loops.registrations(index, python.SUFFIXES)
+    if index.files.ending(*JVM_SUFFIXES):
+        from schedlint.analysis.discovery import jvm
+
+        found += jvm.registrations(index, own)
     return _distinct(job for job in found if not _drives(job, drivers))
 
 
@@ -32,6 +38,10 @@ def libraries() -> set[str]:
 
 def may_hold_job(path: str, data: bytes) -> bool:
     """Whether a file that cannot be parsed looks as if it schedules something."""
+    if path.endswith(JVM_SUFFIXES):
+        from schedlint.analysis.discovery import jvm
+
+        return jvm.may_hold_job(data)
     if not path.endswith(python.SUFFIXES):
         return False
     forms = catalogue.forms("python", {})

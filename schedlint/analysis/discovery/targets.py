@@ -41,10 +41,13 @@ def resolve(ref: Ref | None) -> Target:
         value = python.named_function(frame, value.text)
         if not isinstance(value, (Func, Cls)):
             return Target(name or None, None)
+    if isinstance(value, Func) and "reference" in value.scope.header.modifiers:  # `this::sweep`
+        method = frame.enter(value, None).value(value.scope.body.calls[-1].callee)
+        value = method if isinstance(method, Func) else value
     if isinstance(value, Cls):
         value = frame.index.instance(value.scope)
     if isinstance(value, Obj):
-        methods = (frame.member(value, name) for name in ("__call__", "run", "execute"))
+        methods = (frame.member(value, name) for name in ("__call__", "run", "execute", "call"))
         value = next((method for method in methods if isinstance(method, Func)), value)
     if isinstance(value, Func):
         return unwrapped(value, args, frame.enter(value, args))

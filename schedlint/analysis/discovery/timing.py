@@ -76,6 +76,10 @@ def shortest(schedules: Iterable[Schedule | None]) -> Schedule | None:
 def _period(spec: Entry, given: Given, form: Form, depth: int) -> Schedule | None:
     from schedlint.analysis.discovery.readers import READERS
 
+    if "reader" in spec and spec["reader"] not in READERS:
+        from schedlint.analysis.discovery.jvm import readers
+
+        return readers.READERS[spec["reader"]](given)
     if "reader" in spec:
         return READERS[spec["reader"]](given)
     for name in listed(spec.get("trigger")):
@@ -145,7 +149,7 @@ def _field(ref: Ref) -> Value:
 
 def _field_text(value: Value) -> str:
     if isinstance(value, Items) and value.items:
-        return ",".join(_field_text(ref.value) for ref in value.items if ref.value is not value)
+        return ",".join("" if isinstance(ref.value, Items) else _field_text(ref.value) for ref in value.items)
     return str(int(value.number)) if value.number is not None and abs(value.number) < 1e4 else value.text or ""
 
 

@@ -73,6 +73,8 @@ def handed_in(index: Index, scope: Scope, within: Region | None = None) -> list[
     for call in scope.body.calls:
         if within is None or call.within(within):
             run = [*call.args[:2], *call.kwargs.values()] if _RUNNER.fullmatch(call.name) else []
+            if call.name in ("run", "call") and isinstance(call.callee, Attr) and scope.module.language != "python":
+                run = [call.callee.base]  # a Runnable
             expr = next((e for e in (call.callee, *run) if _is_variable(frame, e) and _holder(Ref(e, frame))), None)
             if expr is not None:
                 found.append((call, expr))
@@ -82,6 +84,8 @@ def handed_in(index: Index, scope: Scope, within: Region | None = None) -> list[
 def _is_variable(frame: Frame, expr: Expr) -> bool:
     if isinstance(expr, Attr):
         return isinstance(expr.base, Name) and expr.base.name in ("self", "this")
+    if isinstance(expr, Name) and not frame.scope.module.dialect.explicit_self and frame.scope.owner:
+        return frame.binder(expr.name) is not None or expr.name in frame.scope.owner.body.bindings
     return isinstance(expr, Name) and frame.binder(expr.name) is not None
 
 

@@ -1,0 +1,130 @@
+"""Members that no code spells out: values that Spring injects, Lombok's accessors, Kotlin's extensions."""
+
+from __future__ import annotations
+
+import re
+from datetime import timedelta
+
+from schedlint.source.facts import Call, Name, Typed, Write, dotted, written
+from schedlint.source.frame import Frame
+from schedlint.source.jvm.config import config_of
+from schedlint.source.jvm.durations import spring_duration
+from schedlint.source.jvm.names import Names
+from schedlint.source.jvm.placeholders import expanded
+from schedlint.source.scope import Scope
+from schedlint.source.values import Args, Cls, Func, Known, Obj, Outside, Value
+
+_ACCESSOR = re.compile(r"(get|is|set)([A-Z]\w*)")
+_WHOLE_NUMBERS = frozenset({"int", "long", "short", "Int", "Integer", "Long", "Short"})
+_FRACTIONS = frozenset({"double", "float", "Double", "Float"})
+_SIMPLE_TYPES = _WHOLE_NUMBERS | _FRACTIONS | {"boolean", "Boolean", "String", "Duration"}
+# The methods of a function object that do not run it.
+_NOT_A_RUN = frozenset({"andThen", "cancel", "compose", "equals", "getClass", "hashCode", "negate", "toString"})
+_OWN_MAPPER = re.compile(rb"ServiceImpl<\s*([\w.]+)")
+
+
+def configured(frame: Frame, write: Write) -> Value | None:
+    """A field or parameter under `@Value`, or a field of a `@ConfigurationProperties` class."""
+    kind = written(write.declared.type).rpartition(".")[2] if write.declared else ""
+    for annotation in write.decorators:
+        if isinstance(annotation, Call) and annotation.name == "Value" and annotation.args:
+            return _converted(expanded(frame, frame.value(annotation.args[0])), kind, write)
+    if frame.scope.kind != "class" or not isinstance(write.target, Name) or (kind and kind not in _SIMPLE_TYPES):
+        return None
+    prefix = _prefix(frame, frame.scope)
+    if prefix is None:
+        return None
+    key = f"{prefix}.{write.target.name}".lstrip(".")
+    text = config_of(frame.index.files).value(key, frame.scope.module.path).text
+    defaults = [
+        each.args[0]
+        for each in write.decorators
+        if isinstance(each, Call) and each.name == "DefaultValue" and each.args
+    ]
+    default = frame.first_known([*defaults, *filter(None, [write.value])])
+    if text is not None or isinstance(default, Known):
+        return _converted(
+            Known(default.value if isinstance(default, Known) and text is None else text, key), kind, write
+        )
+    return None
+
+
+def member(frame: Frame, link: Outside, names: Names) -> Value | None:
+    """`link` is a member that its parent does not declare, or a call of one."""
+    base, name = link.parent, link.name
+    if link.args is not None:
+        is_getter = link.path.startswith("lombok.Getter.") and isinstance(base, (Obj, Cls))
+        field = _field_of(base.scope, name, names) if is_getter and isinstance(base, (Obj, Cls)) else None
+        return frame.member(base, field) if base and field else None
+    if isinstance(base, Func):
+        return None if name in _NOT_A_RUN else base
+    if isinstance(base, (Obj, Cls)) and (found := _class_member(frame, base, name, names)):
+        return found
+    extension = names.extension(frame, name) if frame.scope.module.language == "kotlin" else None
+    return Func(extension.scope, receiver=base) if extension else None
+
+
+def _class_member(frame: Frame, base: Obj | Cls, name: str, names: Names) -> Value | None:
+    cls = base.scope
+    if name in ("Companion", "INSTANCE", "this"):
+        return frame.index.instance(cls) if name == "this" else base
+    if name in ("baseMapper", "getBaseMapper") and (mapper := _OWN_MAPPER.search(cls.module.data, cls.node.start_byte)):
+        return frame.index.frame(cls).value(Typed(dotted(mapper[1].decode(), cls.line)))  # MyBatis-Plus
+    if _field_of(cls, name, names):
+        return Outside(f"lombok.{'Setter' if name.startswith('set') else 'Getter'}.{name}", base)
+    if name in ("builder", "toBuilder", "copy", "toString", "equals", "hashCode", "getClass"):
+        return Outside(f"lombok.Builder.{name}" if name.endswith("uilder") else f"java.lang.Object.{name}", base)
+    getter = f"get{name[:1].upper()}{name[1:]}"
+    if names.declares(cls, getter):  # as Kotlin and Spring's expressions read a Java property
+        return frame.call(frame.member(base, getter), Args(frame, None, [], {}))
+    return None
+
+
+def _field_of(cls: Scope, accessor: str, names: Names) -> str | None:
+    match = _ACCESSOR.fullmatch(accessor)
+    spellings = (match[2][0].lower() + match[2][1:], match[2]) if match else ()
+    return next((name for name in spellings if names.declares(cls, name)), None)
+
+
+def _prefix(frame: Frame, cls: Scope) -> str | None:
+    """That of the keys that a class is bound to. A nested class's comes from the field that holds it."""
+    if not cls.module.mentions("ConfigurationProperties"):
+        return None
+    if annotation := cls.decorator("ConfigurationProperties"):
+        given = frame.args(annotation).get(0, "prefix")
+        return given.value.text if given else ""
+    holders = [scope for scope in cls.module.scopes_mentioning("ConfigurationProperties") if scope.kind == "class"]
+    for holder in [cls.owner] if cls.owner else holders:
+        for write in holder.body.writes if holder is not cls else ():
+            if write.declared and written(write.declared.type) == cls.name:
+                outer = _prefix(frame, holder) if cls.owner or holder.decorator("ConfigurationProperties") else None
+                return None if outer is None else f"{outer}.{written(write.target)}"
+    return None
+
+
+def _converted(value: Value, kind: str, write: Write) -> Value | None:
+    """A property's text as the type that it is declared with."""
+    if not isinstance(value, Known) or value.text is None:
+        return value if value.known else None
+    text = value.text.strip()
+    if kind in ("boolean", "Boolean"):
+        return Known(text.lower() in ("true", "on", "yes", "1"), value.setting)
+    try:
+        if kind == "Duration":
+            units = [
+                written(each.args[0])
+                for each in write.decorators
+                if isinstance(each, Call) and each.name == "DurationUnit"
+            ]
+            bare = (
+                timedelta(**{units[0].rpartition(".")[2].lower().replace("millis", "milliseconds"): 1})
+                if units
+                else None
+            )
+            seconds = spring_duration(text, bare.total_seconds() if bare else 0.001)
+            return None if seconds is None else Known(timedelta(seconds=seconds), value.setting)
+        if kind in _WHOLE_NUMBERS | _FRACTIONS or (not kind and text.isdigit()):
+            return Known(float(text) if kind in _FRACTIONS else int(text), value.setting)
+    except (ArithmeticError, IndexError, TypeError, ValueError):
+        return None
+    return value

@@ -1,0 +1,87 @@
+"""One dialect for Java and Kotlin, since each can call the other."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from schedlint.model import Span
+from schedlint.source.facts import Import, Write
+from schedlint.source.frame import Frame
+from schedlint.source.index import Index
+from schedlint.source.jvm import beans, library, syntax
+from schedlint.source.jvm.lowering import CONSTRUCTOR
+from schedlint.source.jvm.names import Names
+from schedlint.source.jvm.packages import SUFFIXES
+from schedlint.source.scope import Module, Scope
+from schedlint.source.values import Outside, Package, Value
+
+_PUBLIC_METHOD = re.compile(rb"public [^=(;{\n]* ([a-z][\w\x80-\xff]*)\(")
+_FUNCTION = re.compile(rb"fun (?:[^(\n]*[ .])?([\w\x80-\xff]+)\(")
+
+
+class Jvm:
+    suffixes: tuple[str, ...] = SUFFIXES
+    constructor = CONSTRUCTOR
+    explicit_self = False
+
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self.names = Names(index)
+
+    def parse(self, path: str, data: bytes) -> Module:
+        text = syntax.decoded(data)
+        if path.endswith(".kt"):
+            from schedlint.source.jvm.kotlin import declarations as kotlin
+
+            return Module(path, text, "kotlin", self, syntax.parse("kotlin", text), kotlin.lower_module)
+        from schedlint.source.jvm.java import declarations as java
+
+        return Module(path, text, "java", self, syntax.parse("java", text), java.lower_module)
+
+    def real_errors(self, module: Module) -> list[Span]:
+        return syntax.real_errors(module)
+
+    def free_name(self, frame: Frame, name: str) -> Value:
+        return self.names.free(frame, name)
+
+    def imported(self, module: Module, what: Import) -> Value:
+        return self.names.qualified(f"{what.module}.{what.name}", module)
+
+    def package_member(self, package: Package, name: str) -> Value:
+        return self.names.package_member(package, name)
+
+    def field(self, frame: Frame, write: Write) -> Value | None:
+        return beans.configured(frame, write)
+
+    def fold(self, frame: Frame, link: Outside) -> Value:
+        return beans.member(frame, link, self.names) or library.fold(frame, link)
+
+    def declared_names(self, data: bytes) -> Iterable[bytes]:
+        return [*_PUBLIC_METHOD.findall(data), *_FUNCTION.findall(data)]
+
+    def files_that_may_use(self, scope: Scope) -> list[str]:
+        own, files = scope.module.path, self.index.files
+        if "private" in scope.header.modifiers:
+            return [own]
+        paths = files.containing(scope.name, self.suffixes)
+        if scope.kind == "class":
+            # The list may be cut short, and an implementation is most often named after its interface.
+            return sorted(paths, key=lambda path: scope.name.removeprefix("I") not in path.rpartition("/")[2])
+        holders = [cls.name.encode() for cls in self.index.lineage(scope.owner)] if scope.owner else [b""]
+        return [path for path in paths if path == own or any(name in files.read(path) for name in holders)]
+
+    def may_extend(self, data: bytes, name: str) -> bool:
+        word = re.escape(name.encode())
+        for match in re.finditer(word + rb"\b(?<!\w" + word + rb")", data):
+            before = data[max(0, match.start() - 300) : match.start()]
+            if _SUPERTYPE.search(before):
+                return True
+        return False
+
+
+# What stands before a supertype: a keyword in Java; in Kotlin, a colon after the class's name or constructor.
+_SUPERTYPE = re.compile(
+    rb"(?:(?:extends|implements)\s[\w\s.,<>?]*|(?:\)|(?:class|object|interface) [^\s(:]*(?:<.*>)?)\s*:[\w\s.,<>]*"
+    rb"(?:\([^{]*\),[\w\s.,<>]*)?)\Z"
+)

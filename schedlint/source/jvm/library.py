@@ -1,0 +1,217 @@
+"""Library calls whose result is plain from their arguments: conversions, durations, collections, settings."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Callable
+from datetime import timedelta
+
+from schedlint.source.frame import Frame
+from schedlint.source.jvm.config import config_of
+from schedlint.source.jvm.durations import spring_duration
+from schedlint.source.operators import derived, item_of, joined
+from schedlint.source.values import UNKNOWN, Args, Cls, Func, Items, Known, Outside, Table, Text, Value
+
+_Fold = Callable[[Frame, Outside, Args], Value | None]
+
+_UNITS = {
+    "nanos": 1e-9, "nanoseconds": 1e-9, "micros": 1e-6, "microseconds": 1e-6, "millis": 1e-3, "milliseconds": 1e-3,
+    "seconds": 1, "minutes": 60, "hours": 3600, "days": 86400,
+}  # fmt: skip
+_CONSTANTS: dict[str, object] = {
+    "java.lang.Boolean.TRUE": True, "java.lang.Boolean.FALSE": False, "java.time.Duration.ZERO": timedelta(),
+    "java.lang.Integer.MAX_VALUE": 2**31 - 1, "java.lang.Long.MAX_VALUE": 2**63 - 1,
+}  # fmt: skip
+_MILLIS_PER = re.compile(r"MILLIS_PER_(SECOND|MINUTE|HOUR|DAY)")
+_CONVERSION = re.compile(r"(?:to|get|inWhole)([A-Z][a-z]+)")
+_FORMAT = re.compile(r"%[-0-9.]*[sdf]")
+_SAME_ITEMS = frozenset(
+    {"stream", "parallelStream", "filter", "filterNot", "filterNotNull", "sorted", "sortedBy",
+     "distinct", "limit", "take",
+     "toList", "toSet", "asSequence", "peek", "iterator", "subList", "orEmpty"}
+)  # fmt: skip
+_ONE_ITEM = frozenset(
+    {"get", "first", "last", "single", "firstOrNull", "find", "next", "orElse", "orElseThrow", "getOrDefault"}
+)
+_SAME_VALUE = frozenset({"toLong", "toInt", "longValue", "intValue", "toJavaDuration", "toKotlinDuration", "intern"})
+
+
+def unit_seconds(value: Value) -> float | None:
+    """The length of a `TimeUnit` or `ChronoUnit`."""
+    return _UNITS.get(value.name.lower()) if isinstance(value, Outside) and value.name.isupper() else None
+
+
+def fold(frame: Frame, link: Outside) -> Value:
+    args = link.args
+    if args is None:
+        return _attribute(link) or link
+    folder = _BY_PATH.get(link.path) or _BY_NAME.get(link.name)
+    return (folder(frame, link, args) if folder else None) or _timed(link, args) or _method(link, args) or link
+
+
+def _attribute(link: Outside) -> Value | None:
+    base, name = link.parent, link.name
+    if link.path in _CONSTANTS:
+        return Known(_CONSTANTS[link.path])
+    if match := _MILLIS_PER.fullmatch(name):
+        return Known(_UNITS[f"{match[1].lower()}s"] * 1000)
+    if isinstance(base, Table) and name == "values":
+        return Items(list(base.entries.values()), base.element)
+    if isinstance(base, Known) and base.number is not None and name in _UNITS:  # Kotlin's `5.minutes`
+        return _duration(base.number * _UNITS[name], base)
+    is_property = name in _UNITS or name.startswith("inWhole")
+    return _in_unit(base, name.removeprefix("inWhole")) if base and is_property else None
+
+
+def _duration(seconds: float | None, *sources: Value) -> Value | None:
+    return derived(timedelta(seconds=seconds), *sources) if seconds is not None and abs(seconds) < 1e13 else None
+
+
+def _in_unit(duration: Value, unit: str) -> Value | None:
+    seconds = duration.seconds() if duration.number is None else None
+    size = _UNITS.get(unit.lower())
+    return derived(int(round(seconds / size, 6)), duration) if seconds is not None and size else None
+
+
+def _timed(link: Outside, args: Args) -> Value | None:
+    """`Duration.ofMinutes(5)`, `duration.toMillis()`, `TimeUnit.HOURS.toMillis(1)`"""
+    owner, _, name = link.path.rpartition(".")
+    if owner == "java.time.Duration" and (name == "parse" or name.startswith("of")):
+        count = args.value(0)
+        if name == "parse":
+            return _duration(spring_duration(count.text or ""), count)
+        size = _UNITS.get(name[2:].lower()) or unit_seconds(args.value(1))
+        return _duration(count.seconds(size), count) if size else None
+    match = _CONVERSION.fullmatch(name)
+    if match is None or match[1].lower() not in _UNITS:
+        return None
+    size = _UNITS.get(owner.rpartition(".")[2].lower()) if ".TimeUnit." in owner else None
+    duration = _duration(args.value(0).seconds(size), args.value(0)) if size else link.parent
+    return _in_unit(duration, match[1]) if duration else None
+
+
+def _method(link: Outside, args: Args) -> Value | None:
+    base, name = link.parent, link.name
+    if isinstance(base, (Items, Table)):
+        if isinstance(base, Table) and name in _ONE_ITEM:
+            key = args.value(0)
+            entry = base.entries.get(key.value) if isinstance(key, Known) else None
+            return entry.value if entry else base.element
+        if isinstance(base, Items):
+            return base if name in _SAME_ITEMS else item_of(base) if name in _ONE_ITEM and base.element else None
+    if isinstance(base, Known) and name in _SAME_VALUE:
+        return _number(base) if base.text is not None and name != "intern" else base
+    if isinstance(base, (Known, Text)) and name in ("trim", "trimIndent", "trimMargin", "strip", "stripIndent"):
+        return derived(textwrap.dedent(base.text).strip(), base) if base.text is not None else base
+    if isinstance(base, Known) and name == "toString" and base.seconds() is not None and base.number is None:
+        return derived(f"PT{base.seconds():f}S", base)
+    if isinstance(base, (Known, Text)) and name in ("toString", "concat"):
+        return joined([base, *(ref.value for ref in args.positional)])
+    if isinstance(base, Known) and name == "multipliedBy" and (factor := args.value(0).number) is not None:
+        return _duration((base.seconds() or 0) * factor or None, base, args.value(0))
+    if isinstance(base, Cls) and name in ("getName", "getSimpleName"):
+        return Known(base.scope.name)
+    return None
+
+
+def _number(value: Value) -> Value | None:
+    text = (value.text or "").strip()
+    return (
+        derived(int(text), value)
+        if re.fullmatch(r"-?[0-9]{1,19}", text)
+        else value
+        if value.number is not None
+        else None
+    )
+
+
+def _format(frame: Frame, link: Outside, args: Args) -> Value | None:
+    values = [ref.value for ref in args.positional]
+    if link.parent is not None and link.parent.text is not None:
+        values.insert(0, link.parent)
+    elif link.path != "java.lang.String.format":
+        return None
+    while values and values[0].text is None:  # a locale
+        del values[0]
+    if not values:
+        return None
+    pieces = _FORMAT.split(values[0].text or "")
+    fillers = [*values[1:], *[UNKNOWN] * len(pieces)]
+    parts = [
+        part for piece, filler in zip(pieces, fillers, strict=False) for part in (derived(piece, values[0]), filler)
+    ]
+    return joined(parts[:-1])
+
+
+def _property(frame: Frame, link: Outside, args: Args) -> Value | None:
+    """`environment.getProperty(key, Long.class, 5L)`, `Long.getLong(key, 5)`, `System.getenv().getOrDefault(...)`"""
+    key = args.value(0).text
+    if key is None or isinstance(link.parent, Table) or (link.name == "getOrDefault" and ".getenv." not in link.path):
+        return None
+    default = args.positional[-1].value if len(args.positional) > 1 else UNKNOWN
+    from_spring = link.path.startswith("org.springframework.")
+    text = config_of(frame.index.files).value(key, frame.scope.module.path).text if from_spring else None
+    if text is not None:
+        is_text = len(args.positional) == 1 or (len(args.positional) == 2 and default.text is not None)
+        return (None if is_text else _number(Known(text, key))) or Known(text, key)
+    return Known(default.value, key) if isinstance(default, Known) and default.known else None
+
+
+def _extreme(pick: Callable[[list[float]], float]) -> _Fold:
+    def fold(frame: Frame, link: Outside, args: Args) -> Value | None:
+        values = [ref.value for ref in args.positional]
+        numbers = [value.number for value in values if value.number is not None]
+        return derived(pick(numbers), *values) if numbers and len(numbers) == len(values) else None
+
+    return fold
+
+
+def _result(frame: Frame, link: Outside, args: Args) -> Value | None:
+    """What the lambda of `lazy { }` or `x.let { }` gives."""
+    function = args.positional[-1].value if args.positional else None
+    return frame.enter(function, None).result() if isinstance(function, Func) else None
+
+
+def _receiver(frame: Frame, link: Outside, args: Args) -> Value | None:
+    """`x.apply { }` is `x`."""
+    base = link.parent
+    return base if base is not None and frame.scope.module.language == "kotlin" and _result(frame, link, args) else None
+
+
+def _items(frame: Frame, link: Outside, args: Args) -> Value | None:
+    return None if args.open else Items(args.positional)
+
+
+def _first(frame: Frame, link: Outside, args: Args) -> Value | None:
+    return args.value(0)
+
+
+_BY_NAME: dict[str, _Fold] = {
+    "let": _result,
+    **dict.fromkeys(("also", "apply"), _receiver),
+    **dict.fromkeys(("format", "formatted"), _format),
+    **dict.fromkeys(("getInteger", "getLong", "getOrDefault", "getProperty", "getRequiredProperty"), _property),
+}
+_BY_PATH: dict[str, _Fold] = {
+    "java.lang.String.valueOf": lambda frame, link, args: joined([args.value(0)]),
+    **dict.fromkeys(("java.lang.Math.max", "kotlin.maxOf", "kotlin.math.max"), _extreme(max)),
+    **dict.fromkeys(("java.lang.Math.min", "kotlin.minOf", "kotlin.math.min"), _extreme(min)),
+    **dict.fromkeys(("kotlin.lazy", "kotlin.run", "kotlin.with"), _result),
+    **dict.fromkeys(
+        ("java.lang.Integer.parseInt", "java.lang.Integer.valueOf", "java.lang.Long.parseLong",
+         "java.lang.Long.valueOf"),
+        lambda frame, link, args: _number(args.value(0)),
+    ),
+    **dict.fromkeys(
+        ("java.util.Arrays.asList", "java.util.List.of", "java.util.Set.of", "kotlin.arrayOf",
+         "kotlin.collections.listOf", "kotlin.collections.setOf"),
+        _items,
+    ),
+    **dict.fromkeys(
+        ("java.util.Objects.requireNonNull", "kotlin.checkNotNull", "kotlin.requireNotNull",
+         "kotlin.concurrent.timerTask",
+         "java.lang.Runnable", "com.google.common.base.Preconditions.checkNotNull"),
+        _first,
+    ),
+}  # fmt: skip
