@@ -107,8 +107,6 @@
           async def job(): ...
           scheduler.start()
     - decorator: django_apscheduler.*.register_job
-      imports: django_apscheduler
-      text: django_apscheduler
       params: [scheduler, trigger, args, kwargs, id]
       id: true
       example:

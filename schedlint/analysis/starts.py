@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 from schedlint.analysis.registration import Registration
 from schedlint.analysis.routes import Route, routes_to
@@ -45,19 +44,14 @@ _PACKAGING = ("pyproject.toml", "setup.cfg", "setup.py")
 
 def start_routes(index: Index, registration: Registration) -> list[Route]:
     """The routes to where its scheduler starts; or to the registration, if that alone starts it or requests make it."""
-    own = [route for place in registration.sites[:1] for route in _routes(index, place)]
+    own = [route for place in registration.sites[:1] for route in routes_to(index, place)]
     if not registration.started_at or (own and all(_start(route).phase == "request" for route in own)):
         return own
-    return [route for place in registration.started_at for route in _routes(index, place)]
+    return [route for place in registration.started_at for route in routes_to(index, place)]
 
 
 def starts_of(routes: Sequence[Route]) -> tuple[Start, ...]:
     return tuple(dict.fromkeys(map(_start, routes)))
-
-
-@lru_cache(maxsize=256)
-def _routes(index: Index, place: Use) -> list[Route]:
-    return routes_to(index, place)
 
 
 def _start(route: Route) -> Start:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import chain
 
@@ -51,8 +52,9 @@ def registrations(index: Index, suffixes: tuple[str, ...]) -> Iterator[Registrat
 
 
 def _scope_at(scope: Scope, offset: int) -> Scope:
-    inner = next((each for each in scope.body.scopes if each.node.start_byte <= offset < each.node.end_byte), None)
-    return _scope_at(inner, offset) if inner else scope
+    scopes = scope.body.scopes
+    before = bisect_right(scopes, offset, key=lambda each: each.node.start_byte)
+    return _scope_at(scopes[before - 1], offset) if before and offset < scopes[before - 1].node.end_byte else scope
 
 
 def _jobs(index: Index, scope: Scope, loop: Region) -> Iterator[Registration]:

@@ -92,7 +92,7 @@ def schedule(pauses: list[Pause], frame: Frame) -> Schedule:
         return timing.calendar(cron.from_expression(spec.text or "", DIALECTS["cronsim"]), spec)
     lengths = [_length(pause, frame) for pause in pauses]
     seconds = [length.seconds() for length in lengths]
-    total = None if None in seconds else sum(filter(None, seconds))
+    total = None if None in seconds else float(sum(filter(None, seconds)))
     return timing.interval(total, *lengths)._replace(fixed_delay=True, period_s=total)
 
 

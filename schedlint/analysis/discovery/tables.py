@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from schedlint.analysis.discovery import arguments
 from schedlint.analysis.discovery.arguments import Given
@@ -93,12 +94,18 @@ def _added(frame: Frame, variable: Expr | None) -> list[Ref]:
     ]
 
 
+@lru_cache(maxsize=1)
+def _lines(data: bytes) -> list[bytes]:
+    """Counted from 1."""
+    return [b"", *data.split(b"\n")]
+
+
 def _span(entry: Ref) -> Span:
     module = entry.frame.scope.module
     lines = [part.line for part in entry.expr.walk() if isinstance(part, (Call, Const, Name))] or [entry.span.line]
     first = min(lines)
     # A literal has no line of its own, and its first item is often on the line after its bracket.
-    *_, above, own = [b"", *module.data.split(b"\n", first)[:first]]
+    above, own = _lines(module.data)[first - 1 : first + 1]
     if isinstance(entry.expr, Op) and not _STARTS_ENTRY.match(own) and _OPENS_ENTRY.fullmatch(above):
         first -= 1
     return Span(module.path, first, max(lines))
