@@ -43,3 +43,11 @@ def in_background(call: Callable[[], T]) -> "Future[T]":
 
     threading.Thread(target=run, name="schedlint-call", daemon=True).start()
     return future
+
+
+def pop_or_none(shared: list[T]) -> T | None:
+    """Take from a list that other threads take from too."""
+    try:
+        return shared.pop()
+    except IndexError:
+        return None

@@ -7,7 +7,7 @@ from contextlib import nullcontext, suppress
 from typing import Any, Protocol
 
 from .._errors import ConfigurationError, StoreError, scrubbed
-from .._process import PerProcess, in_background
+from .._process import PerProcess, in_background, pop_or_none
 from . import library_of
 from .statements import Parameters, Result, on_cursor
 from .watchdog import Watch
@@ -85,7 +85,7 @@ class Pool:
             raise StoreError(f"all {_POOL_SIZE} connections to the store stayed busy for {self._timeout:g} s")
         connection, keep = None, False
         try:
-            connection = _pop(slots.idle) or self._open()
+            connection = pop_or_none(slots.idle) or self._open()
             result, keep = connection.execute(sql, parameters), True
             return result
         except Exception as error:
@@ -102,7 +102,7 @@ class Pool:
         raise failure
 
     def close(self) -> None:
-        while connection := _pop(self._slots.get().idle):
+        while connection := pop_or_none(self._slots.get().idle):
             _close(connection)
 
     def _open(self) -> Connection:
@@ -123,13 +123,6 @@ class Pool:
         if self._on_connect:
             connection.execute(self._on_connect, {})
         return connection
-
-
-def _pop(idle: list[Connection]) -> Connection | None:
-    try:
-        return idle.pop()
-    except IndexError:
-        return None
 
 
 def _close(connection: Connection) -> None:

@@ -9,6 +9,7 @@ from urllib.parse import quote, urlencode
 
 from .._durations import SECOND
 from .._errors import ConfigurationError, StoreError, scrubbed
+from .._process import PerProcess, pop_or_none
 from .._terms import Terms
 from .base import FINISHED, Finding, LockState, Request, Settings, Store
 from .urls import Url
@@ -65,6 +66,7 @@ class RedisStore(Store):
         self._prefix = f"{settings.key_prefix}:"
         self._secrets = list(secrets)
         self._ours = ours
+        self._idle: PerProcess[list[Any]] = PerProcess(list)
 
     @classmethod
     def from_url(cls, url: Url, settings: Settings) -> "RedisStore":
@@ -114,14 +116,25 @@ class RedisStore(Store):
             failure = scrubbed(error, self._secrets)
         raise failure
 
+    def _send(self, *command: str | bytes) -> Any:
+        if not self._ours:
+            return self._client.execute_command(*command)
+        # A client that keeps its connection saves the pool's checks, which cost more than our script does.
+        idle = self._idle.get()
+        client = pop_or_none(idle) or self._client.client()
+        try:
+            return client.execute_command(*command)
+        finally:
+            idle.append(client)
+
     def _run(self, script: _Script, *arguments: str | bytes) -> Any:
         try:
-            return self._client.execute_command("EVALSHA", script.digest, *arguments)
+            return self._send("EVALSHA", script.digest, *arguments)
         except Exception as error:
             failure, unknown = scrubbed(error, self._secrets), type(error).__name__ == "NoScriptError"
         if not unknown:
             raise failure
-        return self._guarded(lambda: self._client.execute_command("EVAL", script.text, *arguments))
+        return self._guarded(lambda: self._send("EVAL", script.text, *arguments))
 
     def _both_keys(self, name: str) -> tuple[bytes, str, str]:
         # The braces put the token's key in the same cluster slot as the lock's.
@@ -182,6 +195,8 @@ class RedisStore(Store):
             yield Finding("warning", "persistence", "appendonly is off, so a crash of Redis frees live locks")
 
     def close(self) -> None:
+        while client := pop_or_none(self._idle.get()):
+            client.close()
         if self._ours:
             self._client.connection_pool.disconnect(inuse_connections=False)
 
