@@ -140,8 +140,11 @@ class Keeper:
 
     def _lose(self, lease: Lease) -> None:
         lease._lost = True
-        if lease._loss_untold.acquire(blocking=False):
-            self._events.emit("lease-lost", lease._job, lease.name, lease.token)
+        # The job's thread and the renewer can both notice. It is told once, and before the job's end is.
+        with lease._telling:
+            if not lease._loss_told:
+                lease._loss_told = True
+                self._events.emit("lease-lost", lease._job, lease.name, lease.token)
 
     def _report(self, lease: Lease, outcome: str, error: Exception) -> None:
         self._events.emit(

@@ -25,7 +25,8 @@ class Lease:
         self._started = monotonic()
         self._pid = os.getpid()
         self._lost = False
-        self._loss_untold = threading.Lock()  # Taken by whichever thread reports the loss, so that only one does.
+        self._loss_told = False
+        self._telling = threading.Lock()
         self._ended = False
 
     def __repr__(self) -> str:

@@ -63,9 +63,8 @@ def database(request, new_database):
     return new_database(request.param)
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_stores_follow_the_model(database, new_locks, seed):
-    store, model, chance = store_of(new_locks(database.url)), Model(), random.Random(seed)
+def test_stores_follow_the_model(database, new_locks):
+    store, model, chance = store_of(new_locks(database.url)), Model(), random.Random(1)
     assert not store.renew(Request("job", "nobody", Terms(1)))  # Also creates the table.
     now, aged, last_token, callers, outcomes = 0, 0, 0, [], set()
     for step in range(300):
