@@ -21,7 +21,8 @@
   lock: ["{redis,aioredis,valkey,coredis}.*.lock", "django_redis.*.lock", "flask_redis.*.lock", "~*{redis,valkey}*.lock"]
   params: [name, timeout, sleep, blocking, blocking_timeout]
   <<: &redis-py
-    acquire_params: [sleep, blocking, blocking_timeout]
+    # Newer releases of the sync client put `sleep` first, but whoever passes a bare False means `blocking`.
+    acquire_params: [blocking, blocking_timeout]
     key: name
     lease: {timeout: 1}
     expiry: lease

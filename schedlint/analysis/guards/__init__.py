@@ -21,7 +21,7 @@ from schedlint.analysis.registration import Registration
 from schedlint.analysis.routes import Route, routes_to
 from schedlint.analysis.starts import starts_of
 from schedlint.analysis.trace import Step, Trace
-from schedlint.model import Guard, Runtime
+from schedlint.model import Flag, Guard, Runtime
 from schedlint.source.facts import Expr, Region, Site
 from schedlint.source.frame import Frame
 from schedlint.source.index import Index
@@ -79,6 +79,16 @@ class Guards:
         if any(guard.kind == "leader" and not guard.one_shot for guard in found):
             found = [guard._replace(one_shot=None) for guard in found]  # the election is also held somewhere else
         return tuple({(guard.kind, guard.span): guard for guard in found}.values())
+
+    def switches(self, registration: Registration, routes: list[Route]) -> tuple[Flag, ...]:
+        """The settings that every way to the scheduler's start depends on, or its registration."""
+        catalog = self._catalog(registration.span.path)
+
+        def on(route: Route) -> set[Flag]:
+            return {flag for use in route for flag in conditions.switches_at(catalog, use.frame, use.site)}
+
+        common = set.intersection(*map(on, routes)) if routes else set()
+        return tuple(sorted(common | on(registration.sites), key=str))
 
     def worst_case(self, registration: Registration, trace: Trace) -> Runtime | None:
         machinery = self.machinery(trace)

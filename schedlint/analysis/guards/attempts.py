@@ -61,7 +61,7 @@ class Attempt:
         return [
             step
             for step in self.later
-            if (_name(step) in names and not step.inner and self.same_lock(step))
+            if (_name(step) in names and (self.recipe.own or not step.inner) and self.same_lock(step))
             or (self.recipe["sql"] and any(f"{name}(" in sql_of(step).replace(" (", "(") for name in names))
             or self._runs_script(step, "del")
         ]

@@ -75,7 +75,7 @@ class Catalog:
     def __init__(self, family: str, own: Mapping[str, list[Entry]]) -> None:
         found = entries("guards", family, own, KEYS)
         for entry in own.get("guards", ()):
-            _check(entry)
+            check_entry(entry)
         ours = len(found) - len(shipped("guards", family))
         self.recipes = [Recipe(entry, own=i < ours) for i, entry in enumerate(found) if "means" not in entry]
         self.locks = Patterns((recipe["lock"], recipe) for recipe in self.recipes)
@@ -116,7 +116,7 @@ def path_of(callee: Value) -> str:
     return callee.path if isinstance(callee, Outside) else "?"
 
 
-def _check(entry: Entry) -> None:
+def check_entry(entry: Entry) -> None:
     def refuse(problem: str) -> UsageError:
         return UsageError(f"in the config's `guards` entry `{entry.get('name', '?')}`, {problem}")
 
@@ -129,9 +129,11 @@ def _check(entry: Entry) -> None:
             raise refuse(
                 f"`{key}` must be one of {', '.join(str(each).lower() for each in _CHOICES[key] if each is not None)}"
             )
-        if key in _TYPES and not isinstance(value, _TYPES[key][0]):
+        if key in _TYPES and value is not None and not isinstance(value, _TYPES[key][0]):
             raise refuse(f"`{key}` must be {_TYPES[key][1]}")
-    if not all(isinstance(unit, (int, float)) and unit > 0 for unit in entry.get("lease", {}).values()):
+    if not all(
+        unit is None or (isinstance(unit, (int, float)) and unit > 0) for unit in entry.get("lease", {}).values()
+    ):
         raise refuse("`lease` must give each parameter's unit in seconds, as in `{ttl = 1}`")
     tests = [(key, test) for key in ("when", "unless") for test in entry.get(key, {}).values()]
     for key, regex in [(key, entry[key]) for key in _REGEXES if key in entry] + tests:

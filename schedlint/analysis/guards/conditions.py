@@ -9,7 +9,7 @@ from schedlint.analysis.guards.catalog import Catalog
 from schedlint.analysis.guards.names import HOST_VARIABLE, differs_by_process, environment_variable, ingredients
 from schedlint.analysis.guards.takes import spelled
 from schedlint.model import Flag, Guard, Span
-from schedlint.source.facts import Attr, Call, Const, Expr, Name, Op, Region, Write, written
+from schedlint.source.facts import Attr, Call, Const, Expr, Name, Op, Region, Site, Write, written
 from schedlint.source.frame import Frame
 from schedlint.source.values import Func, Items, Known, Ref
 
@@ -69,6 +69,22 @@ def guard_in(catalog: Catalog, region: Region, frame: Frame, at_start: bool) -> 
         if guard is not None:
             return guard._replace(at_start=at_start)
     return None
+
+
+def switches_at(catalog: Catalog, frame: Frame, site: Site) -> set[Flag]:
+    """What the tests around a place ask of settings, whether or not that picks an instance."""
+    tests = [(each.expr, each.holds) for each in site.regions() if each.kind == "if" and each.expr is not None]
+    found = set()
+    for expr, holds in (atom for test in tests for atom in atoms(*test)):
+        for simple, wanted in _unfolded(Ref(expr, frame), holds):
+            subject, value, equal = _comparison(simple, wanted)
+            parts = ingredients(subject)
+            names = (*(environment_variable(catalog, part) for part in parts), *map(_setting, parts))
+            operator = getattr(simple.expr, "op", "")
+            is_plain = not operator or (value or "").lower() in _TRUE_TEXT | _FALSE_TEXT or operator in ("==", "!=")
+            if is_plain and (not operator or value is not None) and len(named := set(filter(None, names))) == 1:
+                found.add(Flag(named.pop(), value, not equal))
+    return found
 
 
 def busy_flag_writes(test: Ref, holds: bool) -> list[Write]:

@@ -57,6 +57,8 @@ def _stays_open(attempt: Attempt, work: Step) -> bool:
     take, reach = attempt.take, attempt.reach
     if take.decorator is not None:
         return True
+    if reach.tests and reach.governs_a_call:
+        return False
     if take.form == "block" or reach.block is not None:
         return any(region is reach.block for region, _ in work.regions())
     beside = any(step.frame is reach.top.frame for step in work.stack()) or not reach.tests

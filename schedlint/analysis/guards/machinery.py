@@ -5,12 +5,11 @@ from __future__ import annotations
 import re
 
 from schedlint.analysis.guards.attempts import Attempt, on_lock_table
-from schedlint.analysis.guards.takes import sounds_like_lock
+from schedlint.analysis.guards.takes import calls_parameter, sounds_like_lock
 from schedlint.analysis.trace import Step, Trace
-from schedlint.source.facts import Attr, Call, Name, Write
+from schedlint.source.facts import Write
 from schedlint.source.frame import Frame
 from schedlint.source.scope import Scope
-from schedlint.source.values import Func
 
 _HELPER = re.compile(
     r"_*a?(acquire|release|unlock|enter|exit)_*"
@@ -40,6 +39,8 @@ def machinery_of(attempt: Attempt) -> set[Step]:
         for frame in trace.frames
         if _HELPER.fullmatch(frame.scope.name) and sounds_like_lock(frame.scope.qualified_name)
     )
+    entries = {take.call, take.step.site, *(step.site for step in attempt.releases)}
+    helpers.update(frame for frame, caller in trace.frames.items() if caller is not None and caller.site in entries)
     helpers = {frame for frame in helpers if frame.scope is not attempt.job}
     return own | {step for step in trace.steps if _belongs_to(helpers, step)}
 
@@ -65,19 +66,8 @@ def _only_locks(step: Step) -> bool:
 
 def _belongs_to(helpers: set[Frame], step: Step) -> bool:
     for above in step.stack():
-        if _calls_parameter(above):
+        if calls_parameter(above):
             return False
         if above.frame in helpers:
             return True
     return False
-
-
-def _calls_parameter(step: Step) -> bool:
-    """Whether it calls, or hands to a runner, a function that its own function was given."""
-    call = step.site
-    if not isinstance(call, Call):
-        return False
-    if isinstance(call.callee, Attr):
-        return step.callback or (isinstance(step.callee, Func) and step.callee.scope.name != call.name)
-    holder = step.frame.binder(call.name) if isinstance(call.callee, Name) else None
-    return step.callback or (holder is not None and any(p.name == call.name for p in holder.scope.header.params))

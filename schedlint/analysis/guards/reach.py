@@ -55,6 +55,16 @@ class Reach:
         """Whether a loser leaves the outermost function with an exception."""
         return self.signal.stops == "raises"
 
+    @property
+    def governs_a_call(self) -> bool:
+        """Whether the winner, and only the winner, makes some call other than to log or to release."""
+        ends = {above.site for release in self.releases for above in release.stack()}
+        return any(
+            isinstance(site, Call) and not site.used and not is_logging(site) and site.name not in _HARMLESS
+            for site in self.held[self.top.frame] - ends
+            if not any(r.expr in self.tests and _is_negated(r.expr) == r.holds for r in site.regions())
+        )
+
     def hold_all(self, frame: Frame) -> None:
         self.held[frame].update(frame.scope.body.sites)
 

@@ -110,7 +110,9 @@ def _taken_before(catalog: Catalog, frame: Frame, site: Site, stores: bool = Fal
     for attempt in attempts:
         if stored is not None and site in attempt.reach.stores:
             attempt.reach.held[frame].add(site)
-        meant = attempt.reach.covers(place) or (not stores and _ABOUT_SCHEDULER.search(attempt.words))
+        meant = attempt.reach.covers(place) or (
+            not stores and not attempt.reach.tests and _ABOUT_SCHEDULER.search(attempt.words)
+        )
         if meant and (guard := guard_of(attempt, [place], at_start=True)):
             found.append(_with_one_shot(guard, attempt))
             decided |= attempt.reach.tests

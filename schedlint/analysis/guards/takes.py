@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Literal
 
 from schedlint.analysis.guards.catalog import Catalog, Recipe, path_of
 from schedlint.analysis.trace import Step, Trace
-from schedlint.source.facts import Attr, Call, Const, Expr, Name, Op, Write, written
+from schedlint.source.facts import Attr, Call, Const, Expr, Name, Op, Site, Write, written
 from schedlint.source.frame import Frame
 from schedlint.source.values import Args, Cls, Func, Known, Obj, Outside, Ref, Value, sketch
 
@@ -43,6 +44,13 @@ class Take:
     def argument(self, key: str) -> Ref | None:
         """The argument for the parameter that a key of the recipe names."""
         return next((self.arguments[name] for name in self.recipe.names(key) if name in self.arguments), None)
+
+    @property
+    def call(self) -> Site:
+        """The call that it is or, for a `with` item, that makes the context manager."""
+        site = self.step.site
+        manager = site.value.operands[0] if isinstance(site, Write) and isinstance(site.value, Op) else None
+        return manager if isinstance(manager, Call) else site
 
     @property
     def pipelined(self) -> bool:
@@ -129,20 +137,29 @@ def sql_of(step: Step) -> str:
     return " ".join(sketch(value).lower().split())
 
 
+def calls_parameter(step: Step) -> bool:
+    """Whether it calls, or hands to a runner, a function that its own function was given."""
+    call = step.site
+    if not isinstance(call, Call):
+        return False
+    if isinstance(call.callee, Attr):
+        return step.callback or (isinstance(step.callee, Func) and step.callee.scope.name != call.name)
+    holder = step.frame.binder(call.name) if isinstance(call.callee, Name) else None
+    return step.callback or (holder is not None and any(p.name == call.name for p in holder.scope.header.params))
+
+
 def takes_in(catalog: Catalog, trace: Trace) -> list[Take]:
     found = [take for step in trace.steps if (take := _take_at(catalog, step))]
     # Of a wrapper and the lock inside it, the inner one tells more, unless the user has described the wrapper.
-    described = {take.step for take in found if take.recipe.own}
-    found = [take for take in found if not any(step in described for step in list(take.step.stack())[1:])]
-    wrappers = {step for take in found for step in list(take.step.stack())[1:]}
-    return [take for take in found if take.step not in wrappers and not _opens(take, wrappers)]
+    described = {take.call for take in found if take.recipe.own}
+    found = [take for take in found if described.isdisjoint(_callers(take))]
+    wrappers = {site for take in found for site in _callers(take)}
+    return [take for take in found if take.recipe.own or wrappers.isdisjoint((take.call, take.step.site))]
 
 
-def _opens(take: Take, wrappers: set[Step]) -> bool:
-    """Whether it only enters a context manager of the project's, in which another take was found."""
-    site = take.step.site
-    manager = site.value.operands[0] if isinstance(site, Write) and isinstance(site.value, Op) else None
-    return isinstance(manager, Call) and any(step.site is manager for step in wrappers)
+def _callers(take: Take) -> list[Site]:
+    """The calls and `with` items that lead to a take, up to one that runs a function which it was handed."""
+    return [step.site for step in takewhile(lambda step: not calls_parameter(step), list(take.step.stack())[1:])]
 
 
 def lock_object(catalog: Catalog, step: Step, expr: Expr, form: Form, frame: Frame | None = None) -> Take | None:

@@ -116,6 +116,18 @@ async def job():
     if not lock.acquire(blocking=False):
         return
     work()
+=== none: the lock governs other work
+from vendor import render
+def job():
+    if store.set("render-lock", 1, nx=True, ex=270):
+        render()
+    work()
+=== lock result_ignored: the loser only reports it
+from vendor import report
+def job():
+    if not store.set("render-lock", 1, nx=True, ex=270):
+        report("busy")
+    work()
 === lock: the result is handed on
 from vendor import require
 def job():
@@ -171,7 +183,7 @@ class Reports:
             work()
             self.lock.release()
 job = Reports(store).job
-=== lock blocks: the first parameter of acquire is `sleep`
+=== lock: blocking given by position
 def job():
     lock = store.lock("a", timeout=60)
     if lock.acquire(False):

@@ -70,6 +70,11 @@ elect()
 === leader result_ignored: everybody starts
 store.set("scheduler-leader", 1, nx=True, ex=60)
 scheduler.start()
+=== none: the election is for something else
+from vendor import probe
+if store.set("leader", 1, nx=True, ex=60):
+    probe()
+scheduler.start()
 === leader: losers keep asking
 def main():
     while not store.set("leader", 1, nx=True, ex=60):
