@@ -411,7 +411,7 @@
   kind: claim
   call:
     - "~*.{filter,filter_by,exclude}.*.{update,aupdate}"
-    - "~*.update.*.where"
+    - "~*update.*.where"
     - "~*.{find_one_and_update,find_one_and_delete,find_and_modify,update_one}"
   sql: ^(with .*)?update\b.*\bwhere\b|^delete\b.*\breturning\b
   loser: count
@@ -432,7 +432,7 @@
 - name: unique-insert
   title: a row with a unique insert
   kind: claim
-  call: ["~*.{create,acreate,add,insert,insert_one,save,put_item}"]
+  call: ["~*.{create,acreate,add,insert,insert_one,save,put_item,commit,flush}"]
   sql: ^insert\b
   loser: raises
   caught: Integrity|Unique|Duplicate|ConditionalCheck
@@ -441,6 +441,7 @@
   title: a key with `claim`
   kind: claim
   call: ["schedlint.runtime.*.claim"]
+  dialect: schedlint
 
 # Locks that span one process or one host
 
@@ -532,6 +533,11 @@
   caught: Error|error|Exception
 
 # Locks of unknown make, known by their names alone. Nothing is said of their defects.
+
+- name: named
+  title: a Redis key with a script
+  guess: true
+  sql: redis\.call\(.set(nx|.*\bnx\b)
 
 - name: named
   title: a lock

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from schedlint.analysis.guards import conditions, decorators, python, starts
 from schedlint.analysis.guards.attempts import Attempt
@@ -22,13 +23,19 @@ from schedlint.analysis.routes import Route, routes_to
 from schedlint.analysis.starts import starts_of
 from schedlint.analysis.trace import Step, Trace
 from schedlint.model import Flag, Guard, Runtime
-from schedlint.source.facts import Expr, Region, Site
+from schedlint.source.facts import Expr, Region, Site, Write
 from schedlint.source.frame import Frame
 from schedlint.source.index import Index
 from schedlint.source.values import Ref
 
 # Conditions further down than this decide some detail of the work.
 _MAX_CONDITION_DEPTH = 2
+
+
+class _Reading(NamedTuple):
+    trace: Trace
+    attempts: list[Attempt]
+    machinery: set[Step]
 
 
 def libraries() -> set[str]:
@@ -41,16 +48,11 @@ class Guards:
         self._own = own
         self._catalogs = {"python": Catalog("python", own)}
         self._at_start: dict[tuple[Frame, Site], list[Guard]] = {}
-        self._latest: tuple[Trace, list[Attempt]] | None = None
+        self._latest: _Reading | None = None
 
     def machinery(self, trace: Trace) -> set[Step]:
         """The steps that take, renew or release a guard, and so are not the job's work."""
-        steps = {step for attempt in self._attempts(trace) for step in machinery_of(attempt)}
-        for region, frame in _conditions(trace.steps):
-            for expr, holds in conditions.atoms(region.expr, region.holds) if region.expr else ():
-                if writes := conditions.busy_flag_writes(Ref(expr, frame), holds):
-                    steps.update(step for step in trace.steps if step.site in writes)
-        return steps
+        return self._read(trace).machinery
 
     def of(self, registration: Registration, trace: Trace, routes: list[Route], work: list[Step]) -> tuple[Guard, ...]:
         catalog = self._catalog(registration.span.path)
@@ -95,7 +97,11 @@ class Guards:
         steps = [step for step in trace.calls() if step not in machinery]
         if registration.loop is not None:  # the loop's own sleep is its period
             steps = [step for step in steps if step.caller is not None]
-        locks = [each.reach for each in self._attempts(trace) if each.is_meant_as_lock and each.reach.held]
+        locks = [
+            each.reach
+            for each in self._read(trace).attempts
+            if each.recipe.scope == "cluster" and each.is_meant_as_lock
+        ]
         if locks:
             steps = [step for step in steps if any(reach.covers(step) for reach in locks)]
         return worst_case(self._catalog(registration.span.path), registration, steps)
@@ -106,19 +112,20 @@ class Guards:
             self._catalogs[family] = Catalog(family, self._own)
         return self._catalogs[family]
 
-    def _attempts(self, trace: Trace) -> list[Attempt]:
-        if self._latest is None or self._latest[0] is not trace:
-            found = []
+    def _read(self, trace: Trace) -> _Reading:
+        """Jobs are analysed one after the other, so only the latest is kept."""
+        if self._latest is None or self._latest.trace is not trace:
+            attempts = []
             if trace.steps:
-                catalog = self._catalog(trace.steps[0].span.path)
-                job = job_function(trace)
-                found = [Attempt(catalog, take, trace, job, _own_loop(trace)) for take in takes_in(catalog, trace)]
-            self._latest = trace, found
-        return self._latest[1]
+                catalog, job, loop = self._catalog(trace.steps[0].span.path), job_function(trace), _own_loop(trace)
+                attempts = [Attempt(catalog, take, trace, job, loop) for take in takes_in(catalog, trace)]
+            machinery = {step for attempt in attempts for step in machinery_of(attempt)}
+            self._latest = _Reading(trace, attempts, machinery | _busy_flags(trace))
+        return self._latest
 
     def _all_attempts(self, registration: Registration, trace: Trace) -> list[Attempt]:
         catalog = self._catalog(registration.span.path)
-        inner = list(self._attempts(trace))
+        inner = list(self._read(trace).attempts)
         outer = list(decorators.wrapping(catalog, registration, trace, inner))
         for frame in decorators.decorated_frames(trace):
             outer += decorators.decorating(catalog, frame, trace, inner)
@@ -156,6 +163,18 @@ def _in_context(catalog: Catalog, guard: Guard, attempt: Attempt, registration: 
         if limit is not None and limit.seconds <= guard.lease.seconds:
             return guard._replace(unsafe_release=None)  # the run is killed before its lease can pass to another
     return guard
+
+
+def _busy_flags(trace: Trace) -> set[Step]:
+    """The steps that set and clear a `running` flag."""
+    near = (step for step in trace.steps if step.depth <= _MAX_CONDITION_DEPTH and isinstance(step.site, Write))
+    writes = {
+        write
+        for region, frame in _conditions(list(near))
+        for expr, holds in (conditions.atoms(region.expr, region.holds) if region.expr else ())
+        for write in conditions.busy_flag_writes(Ref(expr, frame), holds)
+    }
+    return {step for step in trace.steps if step.site in writes}
 
 
 def _own_loop(trace: Trace) -> Region | None:

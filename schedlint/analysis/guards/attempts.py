@@ -13,10 +13,11 @@ from schedlint.analysis.sql import read_sql
 from schedlint.analysis.trace import Step, Trace
 from schedlint.source.facts import Call, Region
 from schedlint.source.scope import Scope
-from schedlint.source.values import Known, Outside, Ref, sketch
+from schedlint.source.values import Known, Obj, Outside, Ref, sketch
 
 _RELEASE_WORDS = re.compile(r"release|unlock", re.I)
 _ROW_RELEASES = frozenset({"delete", "adelete", "delete_one", "delete_item", "update", "update_one"})
+_ASKS_OWNER = frozenset({"owned", "is_acquired", "is_still_owner", "get_owner_id"})
 _LEADER = re.compile(r"leader|(?<![a-z])elect|(?<![a-z])(master|primary)(?![a-z])", re.I)
 
 
@@ -49,7 +50,8 @@ class Attempt:
     @cached_property
     def is_lock_row(self) -> bool:
         """Whether what looks like a claim is the row of a table of locks."""
-        return self.recipe.kind == "claim" and self.take.loser != "nothing" and on_lock_table(self.take.step)
+        writes_row = self.recipe.kind == "claim" and self.take.loser != "nothing" and not self.recipe["dialect"]
+        return writes_row and on_lock_table(self.take.step)
 
     @cached_property
     def releases(self) -> list[Step]:
@@ -84,16 +86,16 @@ class Attempt:
             unclear = _name(step) in self.recipe.release and not sketch(step.args.value(0)).strip("?")
             if _RELEASE_WORDS.search(_name(step)) or (unclear and step.args.positional):
                 return True
-            if key and not step.inner and self.passes_key(step) and not self.same_client(step):
+            if key and step.depth <= self.take.step.depth and not step.inner and self._hands_on_key(step):
                 return True
         return not self.trace.complete
 
     @cached_property
     def words(self) -> str:
         """The names around the take: its key, and the helpers that it is in."""
-        key = self.take.argument("key")
+        key, call = self.take.argument("key"), self.take.call
         scopes = [step.frame.scope for step in self.take.step.stack() if step.frame.scope is not self.job]
-        spelling = [sketch(key.value), *spelled(key.expr)] if key else [self.take.step.written, self.take.sql]
+        spelling = [sketch(key.value), *spelled(key.expr)] if key else spelled(call) if isinstance(call, Call) else []
         return " ".join([*spelling, *(scope.qualified_name for scope in scopes)])
 
     @property
@@ -116,6 +118,11 @@ class Attempt:
     def reads_owner(self) -> bool:
         return any(_name(step) in ("get", "getset") and self.passes_key(step) for step in self.later)
 
+    def asks_again(self, work: Step) -> bool:
+        """Whether it finds out by a second call, before the work, who has the lock."""
+        before = (step for step in self.later if step.order < work.order)
+        return any(_name(step) in _ASKS_OWNER or (_name(step) == "get" and self.passes_key(step)) for step in before)
+
     def same_lock(self, step: Step) -> bool:
         if self.recipe["lock"] and not self.recipe["call"]:
             receiver = step.callee.parent if isinstance(step.callee, Outside) else None
@@ -125,6 +132,9 @@ class Attempt:
             known = isinstance(receiver, Outside) and isinstance(handle, Outside) and receiver.known
             return not known or (isinstance(receiver, Outside) and receiver.path == getattr(handle, "path", ""))
         return not self.recipe["other_uses"] or self.passes_key(step)
+
+    def _hands_on_key(self, step: Step) -> bool:
+        return not self.same_client(step) and self.passes_key(step)
 
     def same_client(self, step: Step) -> bool:
         return step.written.rpartition(".")[0] == self.take.step.written.rpartition(".")[0]
@@ -162,7 +172,8 @@ def on_lock_table(step: Step) -> bool:
     if statement is not None:
         return sounds_like_lock(statement.table)
     first = step.site.args[:1] if isinstance(step.site, Call) else []
-    made = [arg.name for arg in first if isinstance(arg, Call)]
+    values = [step.frame.value(arg) for arg in first]
+    made = [value.scope.name if isinstance(value, Obj) else getattr(value, "name", "") for value in values]
     return sounds_like_lock(" ".join([step.written.rpartition(".")[0], *made]))
 
 

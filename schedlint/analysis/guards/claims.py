@@ -24,6 +24,7 @@ def governs(attempt: Attempt, covered: list[Step], work: list[Step]) -> bool:
         return True  # what it claims may be run by a thread or an executor that we cannot follow
     if attempt.recipe["rewrites"] and not _rewrites_filter(attempt):
         return False
+    work = [step for step in work if step.site is not take.step.site]
     return 2 * len(covered) >= len(work) > 0 and take.step.depth <= _MAX_DEPTH + (take.loser == "nothing")
 
 

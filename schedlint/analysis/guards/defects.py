@@ -6,7 +6,7 @@ import re
 
 from schedlint.analysis.guards.attempts import Attempt
 from schedlint.analysis.guards.names import ingredients
-from schedlint.analysis.guards.takes import sounds_like_lock, spelled
+from schedlint.analysis.guards.takes import sounds_like_lock, spelled, sql_of
 from schedlint.analysis.trace import Step
 from schedlint.model import Evidence, Guard
 from schedlint.model.duration import describe_duration
@@ -21,6 +21,7 @@ _RENEWS = re.compile(r"renew|heartbeat|keep_?alive|watchdog|extend_?(lock|lease)
 _AWAITS_VARIABLE = re.compile(r"await [\w.]+(?![\w.(])")
 _NOT_THREADS = ("builtins.", "os.path.", "redis.", "requests.")
 _TRANSACTION = re.compile(r"(connect|begin|atomic|transaction|Session|SessionLocal)$")
+_SQL_TIMEOUT = re.compile(r"(lock|statement)_timeout")
 _TIMED = re.compile(r"expir|timeout|stale|ttl|until|duration|timedelta|interval|now\b|time\(", re.I)
 
 
@@ -86,7 +87,7 @@ def _blocks(attempt: Attempt) -> Evidence | None:
     if attempt.reach.spins is not None:
         return Evidence(attempt.reach.spins.span, "tries again until it has the lock")
     wait = attempt.take.wait
-    if wait is None or wait < _LONG_WAIT_S:
+    if wait is None or wait < _LONG_WAIT_S or any(_SQL_TIMEOUT.search(sql_of(step)) for step in attempt.trace.steps):
         return None
     how_long = "" if wait == float("inf") else f" up to {describe_duration(wait)}"
     return Evidence(attempt.take.step.span, f"waits{how_long} for the lock")
@@ -203,7 +204,9 @@ def _left_unawaited(step: Step) -> bool:
     passed_on = (
         any(call in other.args for other in scope.body.calls) or scope.mentions("await") or scope.mentions("run")
     )
-    return step.caller is None and step.frame.closure is not None and not passed_on
+    # A decorator that asks whether its function is a coroutine has another wrapper for those.
+    plain_only = step.frame.closure is not None and not step.frame.closure.scope.mentions("iscoroutine")
+    return step.caller is None and plain_only and not passed_on
 
 
 def _waits_for(attempt: Attempt, step: Step, held: list[Step]) -> bool:

@@ -47,7 +47,7 @@ def guard_of(attempt: Attempt, work: list[Step], at_start: bool = False) -> Guar
     guard = _shared(attempt, store, at_start)
     if attempt.recipe.guess:
         return guard._replace(hold=LockTime(None, guard.span)) if governs else None
-    if not governs and work and not reach.escapes:
+    if not governs and work and not reach.escapes and not attempt.asks_again(exposed[0]):
         guard = guard._replace(result_ignored=Evidence(exposed[0].span, "runs whether or not the lock was won"))
     return defects.with_defects(guard, attempt, covered)
 

@@ -29,8 +29,8 @@ def machinery_of(attempt: Attempt) -> set[Step]:
     own.update(step for step in trace.steps if step.site in attempt.reach.stores)
     leaves = [step for step in trace.calls() if not step.inner]
     if attempt.recipe["other_uses"]:
-        on_key = filter(attempt.passes_key, leaves)
-        own.update(step for step in on_key if attempt.same_client(step) or attempt.recipe.scope == "host")
+        near = leaves if attempt.recipe.scope == "host" else filter(attempt.same_client, leaves)
+        own.update(filter(attempt.passes_key, near))
     if attempt.is_lock_row:
         own.update(filter(on_lock_table, leaves))
     helpers = {above.frame for step in own for above in step.stack() if _only_locks(above)}

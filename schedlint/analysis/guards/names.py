@@ -131,6 +131,14 @@ def _made_of(ref: Ref, every_call: bool) -> Iterator[Ref]:
         yield from (
             value.items if isinstance(value, Items) else value.entries.values() if isinstance(value, Table) else ()
         )
+    elif (
+        isinstance(expr, Op)
+        and expr.op == "index"
+        and isinstance(whole := frame.value(expr.operands[0]), (Items, Table))
+    ):
+        key = frame.value(expr.operands[1])
+        entries = whole.entries if isinstance(whole, Table) else dict(enumerate(whole.items))
+        yield from (entry for name, entry in entries.items() if isinstance(key, Known) and key.value == name)
     elif isinstance(expr, Op) and expr.op != "item":
         operands = expr.operands[::2] if expr.op == "if" else expr.operands
         if expr.op == "or" and frame.value(operands[0]).text:
@@ -150,7 +158,11 @@ def _assigned(frame: Frame, name: str) -> Iterator[Ref]:
 def _bound_to(frame: Frame, name: Name) -> Iterator[Ref]:
     holder = frame.binder(name.name)
     if holder is not None and holder.bound and name.name in holder.bound:
-        yield holder.bound[name.name]
+        given = holder.bound[name.name]
+        yield given
+        fallbacks = all(write.region is not None for write in holder.scope.body.bindings.get(name.name, ()))
+        if fallbacks and not (isinstance(given.expr, Const) and given.expr.value is None):
+            return  # as in `if name is None: name = ...`
     elif holder is not None and holder.bound is not None:
         defaults = (param.default for param in holder.scope.header.params if param.name == name.name)
         yield from (Ref(default, holder.outer() or holder) for default in defaults if default is not None)
@@ -184,7 +196,7 @@ def _exported(frame: Frame, package: object, name: str) -> Iterator[Ref]:
 def _name_arguments(take: Take) -> tuple[list[Ref], str | None]:
     ref = take.argument("key")
     refs = [ref] if ref else []
-    if take.sql or take.recipe.kind == "claim":
+    if take.sql and take.recipe.kind != "claim" and not take.recipe.guess:
         refs = refs or take.step.args.all()
         inline = _SQL_ARGUMENT.search(take.sql)
         if inline and not _PLACEHOLDER.search(inline[1]):

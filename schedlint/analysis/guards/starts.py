@@ -108,6 +108,9 @@ def _taken_before(catalog: Catalog, frame: Frame, site: Site, stores: bool = Fal
     found = []
     decided: set[Expr] = set()
     for attempt in attempts:
+        branches = (region for region, _ in attempt.take.step.regions() if region.kind == "except")
+        if not all(map(site.within, branches)):
+            continue  # a fallback for when something else has failed
         if stored is not None and site in attempt.reach.stores:
             attempt.reach.held[frame].add(site)
         meant = attempt.reach.covers(place) or (

@@ -17,7 +17,7 @@ from schedlint.source.values import Args, Cls, Func, Known, Obj, Outside, Ref, V
 Form = Literal["call", "block", "decorator"]
 
 _RUNS_SQL = re.compile(
-    r"exec\w*|fetch(val|row|_val|_one|_all)?|scalars?|query\w*|raw|update|run|from_statement|create\w*Query"
+    r"exec\w*|eval|fetch(val|row|_val|_one|_all)?|scalars?|query\w*|raw|update|run|from_statement|create\w*Query"
 )
 _HAS_LOCK_WORD = re.compile(
     r"(?<![a-z])(?:un|red|f)?lock|Lock|LOCK|[Mm]utex|MUTEX|(?<![a-z])lease|Lease|[Ll]eader|LEADER|(?<![a-z])elect"
@@ -198,6 +198,8 @@ def _take_at(catalog: Catalog, step: Step) -> Take | None:
         return _entered(catalog, step, site.value.operands[0]) if entering and isinstance(site.value, Op) else None
     if not isinstance(site, Call):
         return None
+    if site.name in ("enter_context", "enter_async_context") and site.args:
+        return _entered(catalog, step, site.args[0])
     if site.name in catalog.acquire_names:
         take = _acquired(catalog, step, site, "call")
         if take is not None:
