@@ -1,6 +1,9 @@
 """Runs the whole analysis."""
 
+import gc
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from schedlint.analysis import discovery, guards
@@ -27,6 +30,19 @@ def build_index(settings: Settings) -> Index:
     return index
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Nearly all that the analysis makes lives until its end, so looking for garbage only wastes time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_without_collecting()
 def analyse(settings: Settings) -> Project:
     index = build_index(settings)
     builder = JobBuilder(index, settings)

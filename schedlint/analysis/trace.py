@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from schedlint.model import Span
-from schedlint.source.facts import Attr, Call, Const, Define, Exit, Expr, Name, Op, Region, Site, Write, written
+from schedlint.source.facts import Attr, Call, Const, Define, Exit, Expr, Import, Name, Op, Region, Site, Write, written
 from schedlint.source.frame import Frame
 from schedlint.source.index import Index, distinctive
 from schedlint.source.scope import Scope
@@ -16,13 +16,16 @@ from schedlint.source.values import UNKNOWN, Args, Func, Obj, Outside, Ref, Valu
 
 # Nearer calls are followed first, so what these limits cut is what says least about the job.
 _MAX_DEPTH = 7
-_MAX_FUNCTIONS = 70
+_MAX_FUNCTIONS = 30
+_TINY_BYTES = 250
 _MAX_VISITS = 6
 _MAX_OVERRIDES = 3
 _MAX_DECORATED_DEPTH = 2
 
 _LOG_LEVELS = frozenset({"trace", "debug", "info", "warn", "warning", "error", "exception", "critical", "log"})
 _LOGGER = re.compile(r"log\w*\.\w+$", re.IGNORECASE)
+# Catching these is a way to branch: on a wait that timed out, or a row that is not there.
+_EXPECTED = re.compile(r"Timeout|Empty|DoesNotExist|NotFound|NoResult|KeyError")
 # Library calls that run the function they are given, now or on another thread.
 _RUNNERS = re.compile(
     r"Thread|Process|submit|map|starmap|apply|spawn\w*|to_thread|run_\w+|call_soon\w*|on_commit|add_task|start_soon"
@@ -35,7 +38,19 @@ _FILERS = re.compile(r"add_\w*(job|schedule|listener|callback|handler|timer)\w*|
 class Step:
     """One site, in one activation of its function."""
 
-    __slots__ = ("callback", "callee", "caller", "depth", "frame", "guessed", "inner", "known", "order", "site")
+    __slots__ = (
+        "callback",
+        "callee",
+        "caller",
+        "depth",
+        "frame",
+        "guessed",
+        "inner",
+        "known",
+        "on_failure",
+        "order",
+        "site",
+    )
 
     def __init__(self, site: Site, frame: Frame, caller: Step | None, depth: int) -> None:
         self.site = site
@@ -48,6 +63,7 @@ class Step:
         self.known = False  # it calls the project's own code, and that code is in the trace
         self.callback = False  # `inner` is a function that it was handed, not the one that it calls
         self.guessed: bool = caller is not None and caller.guessed  # reached through a call resolved by name alone
+        self.on_failure: bool = (caller is not None and caller.on_failure) or _in_error_handler(site)
 
     @property
     def span(self) -> Span:
@@ -137,6 +153,7 @@ class _Tracer:
         self.roots: list[Step] = []
         self.frames: dict[Frame, Step | None] = {}
         self.visits: Counter[Scope] = Counter()
+        self.planned: set[Scope] = set()
         self.queue: deque[_Visit] = deque()
         self.wrapped: list[_Visit] = []
         self.complete = True
@@ -165,23 +182,43 @@ class _Tracer:
             step = Step(site, frame, caller, depth)
             siblings.append(step)
             if isinstance(site, Call):
-                self._resolve(step, site)
+                if self._has_room(step) or not _leaves_file(frame, site):
+                    self._resolve(step, site)
+                else:
+                    self._cut(step)
             elif isinstance(site, Write) and isinstance(site.value, Op) and site.value.op == "enter":
                 self._enter_manager(step, site, site.value)
 
     def follow(self, function: Func, args: Args | None, caller: Step | None, depth: int) -> None:
-        overrides = self.index.overrides(function.scope) if is_abstract(function.scope) else []
-        if isinstance(function.receiver, Obj) and function.receiver.args is None and overrides:
-            self.complete &= len(overrides) <= _MAX_OVERRIDES
-            self.queue.extend(
-                _Visit(self.index.function(each), args, caller, depth) for each in overrides[:_MAX_OVERRIDES]
-            )
-            return
-        visit = _Visit(function, args, caller, depth)
-        wrapper = self._wrapper(visit) if depth <= _MAX_DECORATED_DEPTH else None
+        # At the caller's own depth it is a lambda or a function passed in: part of the code being followed.
+        if caller is None or depth == caller.depth or self._has_room(caller) or function.scope in self.planned:
+            self._plan(_Visit(function, args, caller, depth))
+        else:
+            self._cut(caller)
+
+    def _has_room(self, step: Step) -> bool:
+        """Whether a call would be followed. Error handlers report and clean up, so only the job's own are."""
+        return (
+            len(self.planned) < _MAX_FUNCTIONS and step.depth < self.max_depth and not (step.on_failure and step.depth)
+        )
+
+    def _cut(self, caller: Step | None) -> None:
+        self.complete &= caller is not None and caller.on_failure
+        if caller is not None:
+            caller.known = False
+
+    def _plan(self, visit: _Visit) -> None:
+        function = visit.function
+        any_instance = isinstance(function.receiver, Obj) and function.receiver.args is None
+        overrides = self.index.overrides(function.scope) if any_instance and is_abstract(function.scope) else []
+        self.complete &= len(overrides) <= _MAX_OVERRIDES
+        visits = [visit._replace(function=self.index.function(each)) for each in overrides[:_MAX_OVERRIDES]]
+        wrapper = self._wrapper(visit) if not visits and visit.depth <= _MAX_DECORATED_DEPTH else None
         if wrapper is not None:
             self.wrapped.append(visit)
-        self.queue.append(wrapper or visit)
+        self.queue.extend(visits or [wrapper or visit])
+        # Getters and one-line helpers cost next to nothing, and layered code has many.
+        self.planned.update(scope for scope in overrides[:_MAX_OVERRIDES] or [function.scope] if not _is_tiny(scope))
 
     def _visit(self, visit: _Visit) -> None:
         function, args, caller, depth = visit
@@ -189,10 +226,8 @@ class _Tracer:
         seen = self.visits[frame.scope]
         if seen and (seen >= _MAX_VISITS or not _worth_repeating(function, args) or frame in self.frames):
             return
-        if depth > self.max_depth or len(self.frames) >= _MAX_FUNCTIONS:
-            self.complete = False
-            if caller is not None:
-                caller.known = False
+        if depth > self.max_depth or len(self.frames) >= 4 * _MAX_FUNCTIONS:
+            self._cut(caller)
             return
         self.visits[frame.scope] += 1
         self.add(frame, frame.scope.body.sites, caller, depth)
@@ -207,6 +242,7 @@ class _Tracer:
             and not callee.known
             and isinstance(call.callee, Attr)
             and distinctive(call.name)
+            and self._has_room(step)
         ):
             namesakes = self.index.definitions(call.name, frame.scope.module.dialect, limit=2)
             methods = [scope for scope in namesakes if scope is not frame.scope and not is_abstract(scope)]
@@ -221,7 +257,7 @@ class _Tracer:
                 self.queue.appendleft(_Visit(callee, step.args, step, step.depth))
             else:
                 self.follow(callee, step.args, step, step.depth + (not passed_in))
-            if not is_abstract(callee.scope):
+            if not step.known or not is_abstract(callee.scope):
                 return
         if not _FILERS.fullmatch(call.name):
             self._follow_callbacks(step, call)
@@ -267,6 +303,31 @@ class _Tracer:
         return _Visit(current, passed, visit.caller, visit.depth)
 
 
+def _is_tiny(function: Scope) -> bool:
+    return function.node.end_byte - function.node.start_byte < _TINY_BYTES
+
+
+def _in_error_handler(site: Site) -> bool:
+    region = site.region
+    while region is not None:
+        if region.kind == "except" and (region.expr is None or not _EXPECTED.search(written(region.expr))):
+            return True
+        region = region.parent
+    return False
+
+
+def _leaves_file(frame: Frame, call: Call) -> bool:
+    """Whether it calls something imported from the project, which would take parsing another file."""
+    writes = _bindings(frame, written(call.callee).partition(".")[0])
+    imported = writes[-1].value if writes else None
+    return isinstance(imported, Import) and frame.scope.module.dialect.is_own(frame.scope.module, imported)
+
+
+def _bindings(frame: Frame, name: str) -> list[Write]:
+    holder = frame.binder(name)
+    return (holder.scope if holder else frame.scope.module).body.bindings.get(name, [])
+
+
 def _worth_repeating(function: Func, args: Args | None) -> bool:
     """Whether a second call may do something else: it is a wrapper, or is handed a function or a statement's text."""
     if function.closure is not None:
@@ -281,8 +342,5 @@ def _worth_repeating(function: Func, args: Args | None) -> bool:
 
 def _is_local_function(frame: Frame, expr: Expr) -> bool:
     """Whether a name is that of a function in the same file. Unlike its value, this never costs a parse."""
-    if not isinstance(expr, Name):
-        return False
-    holder = frame.binder(expr.name)
-    writes = (holder.scope if holder else frame.scope.module).body.bindings.get(expr.name, ())
+    writes = _bindings(frame, expr.name) if isinstance(expr, Name) else []
     return any(isinstance(write.value, Define) and write.value.scope.kind == "function" for write in writes)

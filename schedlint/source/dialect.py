@@ -29,6 +29,9 @@ class Dialect(Protocol):
 
     def imported(self, module: Module, what: Import) -> Value: ...
 
+    def is_own(self, module: Module, what: Import) -> bool:
+        """Whether an import is of the project's own code, without parsing that code."""
+
     def package_member(self, package: Package, name: str) -> Value: ...
 
     def field(self, frame: Frame, write: Write) -> Value | None:

@@ -1,6 +1,5 @@
 """What a job's body does, and where its input comes from."""
 
-import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple, cast
 
@@ -16,15 +15,13 @@ from schedlint.analysis.effects.state import ProcessState
 from schedlint.analysis.schema import Schema
 from schedlint.analysis.trace import Step, Trace, is_abstract
 from schedlint.model import Effect, EffectKind, Evidence
-from schedlint.source.facts import Call, Site, Write, written
+from schedlint.source.facts import Call, Site, Write
 from schedlint.source.index import Index
 from schedlint.source.values import Func
 
 # An effect this many calls down is as likely to be on a branch that the job never takes.
 _CERTAIN_DEPTH = 4
 _PAYLOAD_DEPTH = 2
-# Catching these is a way to branch: on a wait that timed out, or a row that is not there.
-_EXPECTED = re.compile(r"Timeout|Empty|DoesNotExist|NotFound|NoResult|KeyError")
 
 
 class Behaviour(NamedTuple):
@@ -63,15 +60,18 @@ class Effects:
         for step in trace.steps:
             site = step.site
             # What happens only on failure is error reporting, not the job's work.
-            if step in machinery or _handles_failure(step):
+            if step in machinery or step.on_failure:
                 continue
             if named := own_name(step, state):
                 yield named
             if isinstance(site, Write):
                 found = state.observe_write(step, site)
             elif isinstance(site, Call):
-                found = rules.observe(step) or state.observe_call(step, site)
-                hollow = isinstance(step.callee, Func) and not step.inner and is_abstract(step.callee.scope)
+                found = rules.observe(step)
+                if found is None or not found.role:
+                    found = state.observe_call(step, site) or found
+                callee = step.callee
+                hollow = step.known and isinstance(callee, Func) and not step.inner and is_abstract(callee.scope)
                 if found is None and (hollow or not is_harmless(step)):
                     found = Observation(OPAQUE, step)
             else:
@@ -101,8 +101,3 @@ class Effects:
             via=tuple(caller.span for caller in step.stack() if caller is not step)[::-1],
             certain=seen.certain and step.depth <= _CERTAIN_DEPTH,
         )
-
-
-def _handles_failure(step: Step) -> bool:
-    caught = (region.expr for region, _ in step.regions() if region.kind == "except")
-    return any(types is None or not _EXPECTED.search(written(types)) for types in caught)

@@ -41,7 +41,7 @@ _DATA_METHOD = re.compile(
     r"|replace|encode|decode|\w+swith|\w*json|str[fp]time|isoformat|date|timestamp|total_seconds|astimezone|\w*dict"
     r"|model_dump|is_?\w+|has_?\w+|close|cursor|begin|rollback|fetch\w*|all|first|one\w*|scalars?|unique|in_|asc|desc"
     r"|filter\w*|where|order_by|limit|options|exists|raise_for_status|app_context|acquire|release|wait|stat|debug|info"
-    r"|warning|error|exception|_?[A-Z]\w*|_|(get|set|is|to|with)[A-Z]\w*|size|equals|contains\w*|stream|map|forEach|collect"
+    r"|warning|error|exception|_?[A-Z]\w*|_|(get|set|is|to|with)[A-Z]\w*|size|equals\w*|concat|\w+sWith|trim|contains\w*|stream|map|forEach|collect"
     r"|builder|build|of|orElse\w*|let|also|apply|plus\w*|minus\w*|length|name|valueOf"
 )
 
@@ -65,7 +65,7 @@ class CallRules:
     def observe(self, step: Step) -> Observation | None:
         """What a call does, if any entry knows it. A call that is known to do nothing has no role."""
         paths = [(step.path, step.args)]
-        if isinstance(step.callee, Func):
+        if isinstance(step.callee, Func) and not step.frame.scope.module.dialect.explicit_self:
             index = step.frame.index
             if (statement := mapped_statement(index.files, step.callee.scope)) is not None:
                 return by_statement(step, statement)
@@ -90,7 +90,9 @@ def is_harmless(step: Step) -> bool:
     if not isinstance(step.callee, Outside):
         return False
     library = step.path.partition(".")[0]
-    if step.path.startswith("builtins.str."):  # a setting's default may stand in for the object that it names
+    if (
+        step.path.startswith("builtins.str.") and step.frame.scope.module.language == "python"
+    ):  # a setting's default may stand in for the object that it names
         return hasattr(str, step.callee.name)
     standard = library in sys.stdlib_module_names and library != "importlib"
     return (

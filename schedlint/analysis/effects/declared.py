@@ -18,7 +18,7 @@ _SHARED_CACHES = ("data-redis", "hazelcast", "infinispan", "redisson", "memcache
 def stand_ins(index: Index, method: Scope) -> Iterator[tuple[str, Args | None]]:
     """The library names that a call of this method amounts to, each with its own arguments if it has any."""
     owner = method.owner
-    if owner is None or method.module.language == "python":
+    if owner is None:
         return
     yield from _annotations(index, method, owner)
     if is_abstract(method):
@@ -28,7 +28,7 @@ def stand_ins(index: Index, method: Scope) -> Iterator[tuple[str, Args | None]]:
 
 def mapped_statement(files: Files, method: Scope) -> Statement | None:
     """The SQL that a MyBatis XML file gives a mapper's method."""
-    if method.owner is None or method.module.language == "python" or not is_abstract(method):
+    if method.owner is None or not is_abstract(method):
         return None
     element = re.compile(
         rf'<(select|insert|update|delete)\b[^>]*\bid="{re.escape(method.name)}"[^>]*>(.*?)</\1>', re.DOTALL

@@ -15,7 +15,7 @@ _TAKES = frozenset(
 )  # fmt: skip
 _FILLS = frozenset(
     {"append", "appendleft", "extend", "add", "addAll", "update", "insert", "setdefault", "put", "putAll", "put_nowait",
-     "putIfAbsent", "offer", "compute", "merge", "set"}
+     "putIfAbsent", "offer", "compute", "merge", "set", "setPlain", "lazySet"}
 )  # fmt: skip
 _VIEWS = frozenset(
     {"items", "values", "keys", "copy", "get", "list", "tuple", "set", "dict", "sorted", "enumerate", "reversed",
@@ -113,7 +113,7 @@ class ProcessState:
 
     def fills_as_it_runs(self, frame: Frame, expr: Name | Attr) -> bool:
         """Whether it is a collection that starts empty, and that something other than the job fills."""
-        if _HOOKS.search(expr.name) or expr.name in self._filled or not self.holds(frame, expr):
+        if expr.name == "this" or _HOOKS.search(expr.name) or expr.name in self._filled or not self.holds(frame, expr):
             return False
         value = frame.value(expr)
         return _is_container(value) and not getattr(value, "items", None) and not getattr(value, "entries", None)
@@ -133,6 +133,8 @@ class ProcessState:
 
     def _is_shared_name(self, frame: Frame, name: Name, path: list[Expr]) -> bool:
         value = frame.value(name)
+        if name.name == "this" and not path:
+            return False
         if name.name == "this" or not frame.scope.module.dialect.explicit_self:
             return isinstance(value, Cls) or self._outlives(frame.this())
         if isinstance(value, (Package, Cls)):

@@ -48,6 +48,10 @@ class Jvm:
     def imported(self, module: Module, what: Import) -> Value:
         return self.names.qualified(f"{what.module}.{what.name}", module)
 
+    def is_own(self, module: Module, what: Import) -> bool:
+        # A project's packages share their first three names: `com.example.shop`.
+        return "/".join(what.module.split(".")[:3]) in module.path
+
     def package_member(self, package: Package, name: str) -> Value:
         return self.names.package_member(package, name)
 

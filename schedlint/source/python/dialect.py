@@ -94,6 +94,9 @@ class Python:
             return Outside(f"{path}.{what.name}" if what.name else path)
         return self.package_member(Package(stem), what.name) if what.name else Package(stem)
 
+    def is_own(self, module: Module, what: Import) -> bool:
+        return self.finder.find(what.module, module.path) is not None
+
     def dotted(self, text: str, near: Module) -> Value:
         """What a string such as `pkg.mod:Name.attr` or `pkg.mod.func` names."""
         names = re.split(r"[.:]", text)
