@@ -4,11 +4,14 @@ import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from collections.abc import Mapping
 from functools import partial
+from typing import NamedTuple
 
 from schedlint.analysis import discovery, guards
 from schedlint.analysis.copies import count_copies
 from schedlint.analysis.jobs import JobBuilder
+from schedlint.analysis.registration import Registration
 from schedlint.analysis.unreadable import unreadable
 from schedlint.model import Project, Settings
 from schedlint.source.files import Files
@@ -17,6 +20,14 @@ from schedlint.source.python.dialect import Python
 
 # Lowering and evaluation recurse, to depths that they limit themselves.
 _RECURSION_LIMIT = 12_000
+
+
+class Analysis(NamedTuple):
+    """A project with the source behind it, for those who edit that source."""
+
+    project: Project
+    index: Index
+    registrations: Mapping[str, Registration]  # by job id
 
 
 def build_index(settings: Settings) -> Index:
@@ -44,16 +55,22 @@ def _without_collecting() -> Iterator[None]:
 
 @_without_collecting()
 def analyse(settings: Settings) -> Project:
+    return analyse_source(settings).project
+
+
+def analyse_source(settings: Settings) -> Analysis:
     index = build_index(settings)
     builder = JobBuilder(index, settings)
     registrations = sorted(discovery.discover(index, settings.knowledge), key=lambda each: each.span)
     jobs = [builder.build(registration) for registration in registrations]
+    by_id = {job.id: registration for job, registration in zip(jobs, registrations, strict=True)}
     jobs, remarks = count_copies(index, jobs, settings)
     ignores = builder.annotations.ignores()
-    return Project(
+    project = Project(
         jobs=tuple(jobs),
         files_checked=sum(len(index.files.ending(*dialect.suffixes)) for dialect in index.dialects),
         unreadable=unreadable(index, jobs),
         ignores=ignores,
         remarks=remarks,
     )
+    return Analysis(project, index, by_id)

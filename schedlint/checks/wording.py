@@ -1,18 +1,15 @@
 """Phrases and evidence that several rules share, filled in with a job's own names and numbers."""
 
 import re
-from pathlib import PurePosixPath
 
 from schedlint.checks.facts import worst_first
+from schedlint.checks.terms import as_literal, terms_for
 from schedlint.model import Effect, Evidence, Guard, Job, LockTime, Schedule
 from schedlint.model.duration import describe_duration
 
 _WEEK = 604800
 _PER_UNIT: dict[float, str] = {1: "a second", 60: "a minute", 3600: "an hour", 86400: "a day", _WEEK: "a week"}
 _MOST_EFFECTS_SHOWN = 2
-_CRON_HOLD_S = 30
-_NAMELESS_MODULES = ("__init__", "cron", "jobs", "main", "scheduler", "tasks")
-_USUAL_LEASE_S = 600
 
 
 def name(job: Job) -> str:
@@ -101,39 +98,13 @@ def lock_defect(job: Job, lock: Guard, defect: Evidence) -> tuple[Evidence, ...]
     return defect, lock.evidence, scheduled_here(job)
 
 
-def as_literal(seconds: float) -> str:
-    """A duration in the one-unit form that both ShedLock and our runtime read."""
-    milliseconds = round(seconds * 1000)
-    units = (("d", 86_400_000), ("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1))
-    return next(f'"{milliseconds // size}{unit}"' for unit, size in units if milliseconds % size == 0)
-
-
-def good_hold(schedule: Schedule) -> float:
-    """Long enough to cover the latest rival, and short enough to lose no tick."""
-    if schedule.period_s is None:
-        return _CRON_HOLD_S
-    if schedule.aligned:
-        return min(max(_CRON_HOLD_S, 2 * schedule.lateness_s), schedule.period_s / 2)
-    return 0.9 * schedule.period_s
-
-
-def _lock_name(job: Job) -> str:
-    """The function's name after its class or module, since namesakes that share a lock would starve each other."""
-    path = PurePosixPath((job.definition or job.span).path)
-    module = path.parent.name if path.stem in _NAMELESS_MODULES else path.stem
-    owner_and_function = [module, *job.id.rpartition("::")[2].split(".")][-2:]
-    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", " ".join(owner_and_function))
-    return "-".join(words).lower()[-64:]
-
-
 def lock_to_add(job: Job) -> str:
     """The lock that suits the job, in its own language."""
-    schedule, lock = job.schedule, _lock_name(job)
-    hold = good_hold(schedule)
-    least, most = as_literal(hold), as_literal(max(hold, _USUAL_LEASE_S))
+    schedule, terms = job.schedule, terms_for(job)
+    lock, least, most = terms.name, as_literal(terms.hold_s), as_literal(terms.lease_s)
     if job.language != "python":
         return f'ShedLock\'s `@SchedulerLock(name = "{lock}", lockAtMostFor = {most}, lockAtLeastFor = {least})`'
-    if schedule.aligned:
+    if not terms.once_per_period:
         times = f"lock_at_most_for={most}, lock_at_least_for={least}"
     else:
         times = f"every={as_literal(schedule.period_s) if schedule.period_s else 'PERIOD'}"

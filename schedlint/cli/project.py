@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from schedlint import analysis
+from schedlint.analysis.project import Analysis, analyse_source
 from schedlint.checks import check
 from schedlint.checks.catalog import resolve
 from schedlint.config import find_root, read_config, settings_from
@@ -20,6 +20,7 @@ class Checked(NamedTuple):
     jobs: list[Job]  # under the named paths
     findings: list[Finding]  # likewise
     any_file: bool  # whether a file under the named paths was checked
+    analysis: Analysis
 
 
 def add_project_options(parser: argparse.ArgumentParser) -> None:
@@ -49,7 +50,8 @@ def check_project(args: argparse.Namespace) -> Checked:
     paths = [_existing(path) for path in args.paths or [args.root or "."]]
     settings = _settings(args, paths)
     scope = _Scope(settings.root, paths)
-    project = analysis.analyse(settings)
+    analysis = analyse_source(settings)
+    project = analysis.project
     jobs = [job for job in project.jobs if scope.holds(job.span) or (job.definition and scope.holds(job.definition))]
     ids = {job.id for job in jobs}
     findings = [f for f in check(project, settings) if scope.holds(f.span) or ids.intersection(f.jobs)]
@@ -58,7 +60,7 @@ def check_project(args: argparse.Namespace) -> Checked:
         warn("no file was checked: the paths hold no source file, or only tests and other files that are left out")
     for span, label in project.remarks:
         warn(f"{span}: {label}")
-    return Checked(settings, project, jobs, findings, any_file)
+    return Checked(settings, project, jobs, findings, any_file, analysis)
 
 
 def warn(message: str) -> None:

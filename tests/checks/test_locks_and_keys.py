@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from schedlint.checks import check
-from schedlint.checks.wording import as_literal, good_hold
+from schedlint.checks.terms import as_literal, good_hold
 from schedlint.model import Key, Project, Runtime, Schedule, Settings, StoreFlaw
 from schedlint.model.duration import parse_duration
 from tests.builders import (

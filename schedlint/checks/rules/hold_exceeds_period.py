@@ -1,6 +1,6 @@
 """JOB301: the lock is held for a period or more, so ticks are skipped."""
 
-from schedlint.checks import examples, facts, wording
+from schedlint.checks import examples, facts, terms, wording
 from schedlint.checks.rule import Problem, Rule, each_shared_lock
 from schedlint.model import Guard, Job
 from schedlint.model.duration import describe_duration
@@ -18,9 +18,9 @@ def check(job: Job, lock: Guard) -> Problem | None:
         return None
     held = describe_duration(hold.seconds)
     if lock.every:
-        advice = f"Set `every={wording.as_literal(period)}`"
+        advice = f"Set `every={terms.as_literal(period)}`"
     else:
-        advice = f"Hold it for {describe_duration(wording.good_hold(job.schedule))}"
+        advice = f"Hold it for {describe_duration(terms.good_hold(job.schedule))}"
     return Problem(
         f"{wording.name(job)} fires {wording.how_often(job.schedule)}, but its lock is held for {held}",
         "A tick that comes a moment early finds the last run's lock still held, and is skipped."
