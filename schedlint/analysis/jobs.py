@@ -49,6 +49,7 @@ class JobBuilder:
             resolved=behaviour.resolved,
             idempotent=any(each.idempotent for each in declarations),
             guards=guards,
+            switches=self._guards.switches(registration, routes),
             starts=starts_of(routes),
             never_started=registration.never_started,
             worst_case=_declared_worst_case(declarations) or self._guards.worst_case(registration, trace),

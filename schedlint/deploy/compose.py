@@ -29,6 +29,7 @@ _RUNS_SOMETHING = re.compile(r"^ +(image|build) *:", re.MULTILINE)
 _DEVELOPMENT_COMMAND = re.compile(
     r"--reload|runserver|--debug|watchfiles|watchmedo|fastapi dev|bootRun|spring-boot:run"
 )
+_MODE = re.compile(r"SPRING_PROFILES_ACTIVE|DJANGO_SETTINGS_MODULE|(FLASK_|APP_)?ENV(IRONMENT)?")
 _MAX_LINKS = 200
 
 
@@ -56,13 +57,19 @@ def _environments(files: Files, path: str) -> Iterator[Environment]:
     if base != path and partial:
         services = _merged(project.services(base), services)
     profiles = {profile.text for each in services.entries.values() for profile in each["profiles"].items}
+    one_off = {
+        name
+        for each in services.entries.values()
+        for name, link in each["depends_on"].entries.items()
+        if link["condition"].text == "service_completed_successfully"
+    }
     for profile in (None, *sorted(profiles)[:20]):
         active = {
             name: service
             for name, service in services.entries.items()
             if not service["profiles"].items or profile in [each.text for each in service["profiles"].items]
         }
-        workloads = [project.workload(name, service) for name, service in active.items()]
+        workloads = [project.workload(name, each)._replace(transient=name in one_off) for name, each in active.items()]
         label = f"{paths.name_of(path)}, profile {profile}" if profile else paths.stage_of(path) or path
         if any(each.replicas.steady != 1 for each in workloads) or paths.is_production(path):
             weight = Weight.PRODUCTION
@@ -73,11 +80,13 @@ def _environments(files: Files, path: str) -> Iterator[Environment]:
 
 
 def _is_for_development(service: Node) -> bool:
-    """Whether it reloads on each edit, or runs the checkout in place of what its image holds."""
+    """Whether it says so, reloads on each edit, or runs the checkout in place of what its image holds."""
     sources = [(each["source"].text or each.text).split(":")[0].rstrip("/") for each in service["volumes"].items]
     mounts_checkout = service["build"] and any(source in (".", "..") for source in sources)
     command = " ".join(each.text for each in service["command"].items)
-    return bool(mounts_checkout or service["develop"] or _DEVELOPMENT_COMMAND.search(command))
+    modes = [value.text for name, value in service["environment"].entries.items() if _MODE.fullmatch(name)]
+    in_development_mode = any(paths.is_development(mode) for mode in modes)
+    return bool(mounts_checkout or in_development_mode or service["develop"] or _DEVELOPMENT_COMMAND.search(command))
 
 
 class _Project:

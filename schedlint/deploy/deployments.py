@@ -52,12 +52,13 @@ class Deployments:
 
     def running(self, environment: Environment) -> list[Running]:
         if id(environment) not in self._running:
+            production = environment.weight == Weight.PRODUCTION
             found = [
                 self._run(workload, container, origin)
                 for workload in environment.workloads
                 if workload.replicas.steady != 0
                 for container in workload.containers
-                if (origin := self._origins.of(container, workload.name)).claim != "foreign"
+                if (origin := self._origins.of(container, workload.name, production)).claim != "foreign"
             ]
             self._running[id(environment)] = _ours([each for each in found if each.processes], environment.weight)
         return self._running[id(environment)]
@@ -73,7 +74,7 @@ def _ours(found: list[Running], weight: Weight) -> list[Running]:
     """Settles the containers whose image is neither known to be the project's nor known not to be."""
 
     def is_sure(each: Running) -> bool:
-        own_command = each.container.command or each.container.entrypoint
+        own_command = each.container.command or each.container.entrypoint or each.container.build
         return each.origin.claim == "ours" or bool(own_command and any(p.modules for p in each.processes))
 
     def image(each: Running) -> str:

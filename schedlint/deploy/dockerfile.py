@@ -4,6 +4,8 @@ import json
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from schedlint.deploy import paths
@@ -15,6 +17,7 @@ from schedlint.source.files import Files
 
 _NAME = re.compile(r"(^|/)([^/]+\.)?(Dockerfile|Containerfile|dockerfile)([-._][\w.-]+)?$")
 _NOT_A_DOCKERFILE = (".dockerignore", ".js", ".py", ".md", ".java", ".kt", ".json", ".yaml", ".yml", ".svg")
+_MAX_INSTRUCTIONS = 2000
 _HEREDOC = re.compile(r"""<<-?["']?([A-Za-z_]\w*)""")
 _PAIR = re.compile(r"""(?<!\S)([\w.]+)=("[^"]*"|'[^']*'|\S*)""")
 
@@ -26,6 +29,7 @@ class Image(NamedTuple):
     variables: Variables = NO_VARIABLES
     workdir: str = "/"
     copied: tuple[tuple[str, str], ...] = ()  # a path in the project, and where it is in the image
+    sources: tuple[str, ...] = ()  # the paths in the project that any stage up to this one copies
 
 
 def dockerfiles(files: Files) -> list[str]:
@@ -33,11 +37,17 @@ def dockerfiles(files: Files) -> list[str]:
     return [path for path in named if not path.endswith(_NOT_A_DOCKERFILE)]
 
 
+@lru_cache(maxsize=64)
+def _lines(text: str, path: str) -> list[tuple[str, str, Span]]:
+    return list(islice(_instructions(text, path), _MAX_INSTRUCTIONS))
+
+
 def read_image(files: Files, build: Build) -> Image:
     stages: dict[str, Image] = {}
     image, stage, arguments = Image(), "", dict(build.arguments)
     own_command = False
-    for word, rest, span in _instructions(read_text(files, build.dockerfile), build.dockerfile):
+    sources: list[str] = []
+    for word, rest, span in _lines(read_text(files, build.dockerfile), build.dockerfile):
         scope = {**arguments, **image.variables}
         if word == "FROM":
             if stage == build.target:
@@ -54,12 +64,14 @@ def read_image(files: Files, build: Build) -> Image:
         elif word == "WORKDIR":
             image = image._replace(workdir=paths.joined(image.workdir, expand(rest, scope).strip('"')))
         elif word in ("COPY", "ADD") and "--from" not in rest:
-            image = image._replace(copied=(*image.copied, *_copies(files, build, image, expand(rest, scope))))
+            copies = list(_copies(files, build, image, expand(rest, scope)))
+            image = image._replace(copied=(*image.copied, *copies))
+            sources += [source for source, _ in copies]
         elif word == "CMD":
             image, own_command = image._replace(command=_command(rest, span)), True
         elif word == "ENTRYPOINT":
             image = image._replace(entrypoint=_command(rest, span), command=image.command if own_command else None)
-    return image
+    return image._replace(sources=tuple(sources))
 
 
 def _instructions(text: str, path: str) -> Iterator[tuple[str, str, Span]]:

@@ -12,11 +12,12 @@ from schedlint.deploy.workload import UNKNOWN, Command, NotUnderstood, whole_num
 from schedlint.model import Span
 from schedlint.source.files import MAX_FILE_BYTES, Files
 
-# With every alias written out. Within these, no walk over a tree needs a guard of its own.
-_MAX_NODES = 500_000
+# Aliases may add this many values to one for each character. So no walk over a tree needs a guard of its own.
+_MAX_ADDED = 20_000
 _MAX_DEPTH = 100
 
-_CONTROL_LINE = re.compile(r"^[ \t]*(\{%[^\n]*%\}|\{\{[^\n]*\}\}|%\{[^\n]*\})[ \t]*$", re.MULTILINE)
+_JINJA_STATEMENT = re.compile(r"\{%[^%\n]*%\}|\{#[^#\n]*#\}")
+_CONTROL_LINE = re.compile(r"^[ \t]*(\{\{[^\n]*\}\}|%\{[^\n]*\})[ \t]*$", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"\$?\{\{[^{}\n]*\}\}|\$\{[^{}\n]*\}|#\{[^{}\n]*\}#?|<%[^%\n]*%>")
 
 
@@ -79,7 +80,7 @@ def load(files: Files, path: str) -> Node:
 
 def without_placeholders(text: str) -> str:
     """A manifest that a deploy script fills in, as far as it can be read before that."""
-    return _PLACEHOLDER.sub(UNKNOWN, _CONTROL_LINE.sub("", text))
+    return _PLACEHOLDER.sub(UNKNOWN, _CONTROL_LINE.sub("", _JINJA_STATEMENT.sub("", text)))
 
 
 def documents(text: str, path: str, origins: Sequence[Span] = ()) -> list[Node]:
@@ -96,20 +97,21 @@ def documents(text: str, path: str, origins: Sequence[Span] = ()) -> list[Node]:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or getattr(error, "reason", None) or "it is nested too deeply"
         raise NotUnderstood(place(mark.line if mark else 0), f"is not valid YAML ({problem})") from None
-    converter = _Converter(place)
+    converter = _Converter(place, len(text) + _MAX_ADDED)
     return [node for each in composed if (node := converter.convert(each, 0))]
 
 
 class _Converter:
-    def __init__(self, place: Callable[[int], Span]) -> None:
+    def __init__(self, place: Callable[[int], Span], limit: int) -> None:
         self._place = place
+        self._limit = limit
         self._size = 0
 
     def convert(self, source: yaml.Node, depth: int) -> Node:
         span = self._place(source.start_mark.line)
         self._size += 1 + (len(source.value) >> 6)
-        if self._size > _MAX_NODES or depth > _MAX_DEPTH:
-            raise NotUnderstood(span, f"expands to more than {_MAX_NODES:,} values or {_MAX_DEPTH} levels")
+        if self._size > self._limit or depth > _MAX_DEPTH:
+            raise NotUnderstood(span, f"expands to more than {self._limit:,} values or {_MAX_DEPTH} levels")
         tag = source.tag.rpartition(":")[2]
         if isinstance(source, yaml.ScalarNode):
             return Node(None if tag == "null" else source.value, span, tag)

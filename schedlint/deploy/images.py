@@ -1,6 +1,8 @@
 """Matches a container to the project's code and Dockerfile, or finds that it is someone else's."""
 
+import re
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from schedlint.deploy import paths
@@ -11,6 +13,7 @@ from schedlint.deploy.workload import UNKNOWN, Build, Container
 from schedlint.source.files import Files
 
 _FRONT_END = frozenset({"frontend", "ui", "spa", "nginx", "proxy", "exporter", "docs", "mock", "db", "database"})
+_CODE = re.compile(rf"\.(py|jar|war|whl|gz)$|\*$|{UNKNOWN}|(^|/)(target|build|dist)(/|$)")
 _FILLER = frozenset({"dockerfile", "containerfile", "docker", "src", "main", "build", "prod", "production", "services"})
 
 
@@ -47,15 +50,16 @@ class Origins:
         has_own_code = paths.joined(folder, "package.json") in self._files.known
         return Build(folder if has_own_code else self._services.owner(dockerfile) or "", dockerfile)
 
-    def of(self, container: Container, workload: str) -> Origin:
+    def of(self, container: Container, workload: str, production: bool) -> Origin:
         if container.folder is not None:
             return Origin("ours", service=self._services.owner(container.folder))
         name = image_name(container.image)
         if build := container.build or self._built.get(name):
             return self._built_by(build)
-        if is_foreign(container.image):
-            return Origin("foreign")
         named = UNKNOWN not in name and "$" not in name and bool(name)
+        is_namesake = any(name in names for names in self._names.values())
+        if is_foreign(container.image if named else workload) and not is_namesake:
+            return Origin("foreign")
         words = paths.words_of(name if named else workload)
         service = self._service_named(words)
         build = self._build_named(words, service)
@@ -67,7 +71,7 @@ class Origins:
         if service is None or service not in self._services.folders:
             folders = self._services.folders
             service = folders[0] if len(folders) == 1 else self._services.owner(container.span.path)
-        return Origin(claim, build or self._main_build(service), service)
+        return Origin(claim, build or self._main_build(service, production), service)
 
     def _built_by(self, build: Build) -> Origin:
         services = self._services
@@ -75,15 +79,19 @@ class Origins:
         if is_foreign(image.base) and "python" not in str(image.command or image.entrypoint):
             return Origin("foreign")
         # Several services may be built from the root, each copying its own folder or jar.
-        copied = {services.owner(source) for source, _ in image.copied} - {None, ""}
+        sources = image.sources if image.base else (build.context,)
+        copied = {services.owner(each) for each in sources if each in self._code_folders or _CODE.search(each)}
         owners = [
             services.owner(build.dockerfile),
             services.owner(build.context),
             *(copied if len(copied) == 1 else ()),
         ]
-        service = next((each for each in owners if each), owners[0])
-        holds_code = any(paths.is_under(path, build.context) for path in self._files.ending(".py", ".java", ".kt"))
-        return Origin("ours" if holds_code else "perhaps", build, service)
+        return Origin("ours" if copied else "perhaps", build, next((each for each in owners if each), owners[0]))
+
+    @cached_property
+    def _code_folders(self) -> set[str]:
+        folders = {paths.folder_of(path) for path in self._files.ending(".py", ".java", ".kt")}
+        return {"/".join(folder.split("/")[:depth]) for folder in folders for depth in range(folder.count("/") + 2)}
 
     def _service_named(self, words: list[str]) -> str | None:
         """The service with the longest name that the words hold, or that ends as they do."""
@@ -113,11 +121,11 @@ class Origins:
         ]
         return min(fitting, key=lambda each: (paths.is_development(each.dockerfile), -len(label(each))), default=None)
 
-    def _main_build(self, service: str | None) -> Build | None:
+    def _main_build(self, service: str | None, production: bool) -> Build | None:
         def rank(build: Build) -> tuple[bool, bool, int, int]:
             path = build.dockerfile
-            return paths.is_development(path), not paths.is_production(path), path.count("/"), len(path)
+            return paths.is_development(path), paths.is_production(path) != production, path.count("/"), len(path)
 
         own = [each for each in self._builds if each.context == (service or "")]
         candidates = own or [each for each in self._builds if not each.context and len(self._services.folders) < 2]
-        return min((each for each in candidates if self._built_by(each).claim != "foreign"), key=rank, default=None)
+        return min((each for each in candidates if self._built_by(each).claim == "ours"), key=rank, default=None)

@@ -24,6 +24,7 @@ from schedlint.source.files import Files
 
 _SUFFIXES = tuple(f".{kind}{more}" for kind in ("yaml", "yml") for more in ("", ".j2", ".tpl", ".tmpl", ".template"))
 _JSON_MANIFEST = re.compile(r"k8s|kube|deploy|manifest|openshift|nais")
+_DOCUMENT = re.compile(r"^(?=---\s)", re.MULTILINE)
 _Entry = Mapping[str, Any]
 
 
@@ -65,6 +66,8 @@ def read(files: Files, taken: Collection[str]) -> Iterator[Environment]:
 
 
 def objects_in(text: str, path: str) -> list[Node]:
+    # Bundles are mostly documents that run nothing. Blank lines in their place keep the others' line numbers.
+    text = "".join(each if _kind_line().search(each) else "\n" * each.count("\n") for each in _DOCUMENT.split(text))
     try:
         found = documents(text if "{{" not in text else without_placeholders(text), path)
     except NotUnderstood:

@@ -27,7 +27,23 @@ def processes_of(container: Container, place: Place) -> list[Process]:
         {**image.variables, **container.variables},
         container.workdir or image.workdir,
     )
-    return _Launcher(place).follow(call)
+    return _settled(_Launcher(place).follow(call))
+
+
+def _settled(found: list[Process]) -> list[Process]:
+    """Branches that cannot be decided do not matter where they lead to the same process, or only to a helper."""
+
+    def gist(process: Process) -> object:
+        return process.role, process.modules, process.workers.steady, bool(process.preload), process.schedules
+
+    sure = [each for each in found if not each.invocation.maybe]
+    understood = {gist(each) for each in sure if each.modules}
+    branches = [each for each in found if each.invocation.maybe and gist(each) not in understood]
+    if understood:
+        return sure + [each for each in branches if each.role != "opaque"]
+    if len(branches) > 1 and len({gist(each) for each in branches}) == 1:
+        return [*sure, branches[0]._replace(invocation=branches[0].invocation._replace(maybe=False))]
+    return found
 
 
 class _Launcher:
@@ -128,8 +144,8 @@ class _Launcher:
                 for process in processes
                 if each.lasting
                 or each is calls[-1]
-                or process.role in ("server", "queue", "jvm")
-                or (last and process.role == "script")
+                or (process.role in ("server", "queue", "jvm") and not process.main)
+                or (last and process.main)
             )
         return found
 
@@ -140,7 +156,9 @@ class _Launcher:
         if words[:1] != ["-m"]:
             inner = call._replace(words=tuple(words))
             if not words or words[0] == "-c":
-                return [Process("opaque" if words else "foreign", call)]
+                imported = re.findall(r"(?:from|import) ([\w.]+)", " ".join(words))
+                is_ours = any(self._place.module(name, call.workdir) for name in imported)
+                return [Process("opaque" if is_ours else "foreign", call)]
             path = self._place.file(words[0], call.workdir)
             known = self._program(program_of(words[0]), inner) if not path or "manage" in path else []
             return known or (scripts.script(path, inner, self._place) if path else [Process("opaque", call)])

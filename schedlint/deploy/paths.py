@@ -8,8 +8,9 @@ from schedlint.deploy.workload import Environment, NotUnderstood, Weight, Worklo
 _PRODUCTION = frozenset({"prod", "production", "prd", "live"})
 _REHEARSAL = frozenset({"staging", "stage", "stg", "preprod", "uat", "qa", "sandbox", "perf", "preview"})
 _DEVELOPMENT = frozenset({
-    "dev", "devel", "develop", "development", "devcontainer", "local", "localhost", "debug", "test", "testing", "ci",
-    "e2e", "demo", "example", "examples", "sample", "samples", "doc", "docs", "minikube", "github", "fixtures",
+    "dev", "devel", "develop", "developer", "development", "devcontainer", "local", "localhost", "debug", "test",
+    "testing", "tests", "ci", "e2e", "demo", "example", "examples", "sample", "samples", "doc", "docs", "minikube",
+    "github", "fixtures",
 })  # fmt: skip
 
 

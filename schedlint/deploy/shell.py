@@ -13,10 +13,12 @@ from schedlint.model import Span
 _MAX_STEPS = 20_000
 _MAX_DEPTH = 40
 _ASSIGNMENT = re.compile(r"(\w+)(\+?)=(.*)", re.DOTALL)
+_COUNTING_OPTION = re.compile(r" (--preload|--beat|-B|--workers|-w|--processes|--lazy|--no-periodic|--reload)")
 _DECLARATIONS = ("export", "local", "readonly", "declare")
+_PROBES = ("command", "which", "type", "grep", "hash", "pgrep")
 _CHORES = frozenset({
     "echo", "printf", "wait", "trap", "unset", "true", "false", "mkdir", "rm", "cp", "mv", "ln", "chown", "chmod",
-    "touch", "cat", "sed", "tee", "grep", "kill", "umask", "ulimit", "source", ".", "return", "break", "continue",
+    "touch", "cat", "sed", "tee", "grep", "kill", "umask", "ulimit", "source", ".", "break", "continue",
 })  # fmt: skip
 
 
@@ -62,6 +64,7 @@ class _Shell:
         self._functions: dict[str, int] = {}
         self._position = self._steps = self._depth = 0
         self._running: bool | None = True
+        self._returned = False
         self._arguments: list[str] = []
         self._set_arguments(arguments)
 
@@ -77,7 +80,9 @@ class _Shell:
                 self._take()
                 self._skip_newlines()
                 wanted = status if token.text == "&&" else _not(status)
+                before = dict(self._variables)
                 result = self._command(_both(live, wanted))
+                self._forget_changes(before, wanted)
                 status = _both(status, result) if token.text == "&&" else _not(_both(_not(status), _not(result)))
             elif token.is_word or token.text == "(":
                 status = self._command(live)
@@ -132,6 +137,10 @@ class _Shell:
             self._position -= 1
             self._functions[name[0] if name else ""] = self._position
             self._enclosed("}", False)
+        elif word == "!":
+            while self._next_is("!"):
+                self._take()
+            return _not(self._command(live))
         elif word == "[[":
             return _test(self._expanded(self._until("]]")[1:], unset=""))
         elif token is not None:
@@ -143,7 +152,7 @@ class _Shell:
             # A command that is run for its status is a check, never the server.
             holds = True if word == "else" else self.block(("then",), False)
             self._position += word != "else"
-            self.block(("elif", "else", "fi"), _both(live, holds))
+            self._branch(("elif", "else", "fi"), live, holds)
             live = _both(live, _not(holds))
 
     def _case(self, live: bool | None) -> None:
@@ -153,11 +162,24 @@ class _Shell:
             patterns = self._expanded([word for word in self._until(")") if word not in "(|"], unset="")
             matches = any(fnmatchcase(subject, pattern) for pattern in patterns)
             holds = None if UNKNOWN in subject and not matches else matches
-            self.block((";;", "esac"), _both(live, holds))
+            self._branch((";;", "esac"), live, holds)
             live = _both(live, _not(holds))
             self._position += self._next_is(";;")
             self._skip_newlines()
         self._take()
+
+    def _branch(self, ends: tuple[str, ...], live: bool | None, holds: bool | None) -> None:
+        before = dict(self._variables)
+        self.block(ends, _both(live, holds))
+        self._forget_changes(before, _both(live, holds))
+
+    def _forget_changes(self, before: Variables, taken: bool | None) -> None:
+        """What a branch that may not be taken sets is unknown after it, but for options that change no count."""
+        for name, now in self._variables.items() if taken is None else ():
+            old = before[name].text if name in before else ""
+            if now.text != old:
+                only_adds = old and now.text.startswith(f"{old} ") and not _COUNTING_OPTION.search(now.text[len(old) :])
+                self._variables[name] = now._replace(text=old if only_adds else UNKNOWN)
 
     def _simple(self, first: Token, live: bool | None) -> bool | None:
         words = []
@@ -170,13 +192,13 @@ class _Shell:
         if live is False or not words:
             return None
         span = Span.at(self._path, first.line + 1) if self._path else self._caller.span
-        assigned = self._assignments(words, span, live)
+        assigned = self._assignments(words, span)
         if not words or words[0] == ":":
             self._variables.update(assigned)
             return True
         return self._run(self._expanded(words, UNKNOWN), span, {**self._variables, **assigned}, live)
 
-    def _assignments(self, words: list[str], span: Span, live: bool | None) -> dict[str, Variable]:
+    def _assignments(self, words: list[str], span: Span) -> dict[str, Variable]:
         """Takes the assignments off the front of a command."""
         if words[0] in _DECLARATIONS:
             words[:] = [word for word in words if _ASSIGNMENT.match(word)]
@@ -187,7 +209,7 @@ class _Shell:
             before = self._variables.get(match[1])
             text = expand_word(match[3], self._variables, UNKNOWN)
             text = f"{before.text} {text}" if match[2] and before else text
-            assigned[match[1]] = Variable(text if live or len(words) > 1 or before is None else UNKNOWN, span)
+            assigned[match[1]] = Variable(text[:_MAX_STEPS], span)
             del words[0]
         return assigned
 
@@ -200,11 +222,15 @@ class _Shell:
         elif name in self._functions:
             position, arguments, self._position = self._position, self._arguments, self._functions[name]
             self._set_arguments(rest)
+            running = self._running
             self._enclosed("}", live)
             self._position = position
+            self._running, self._returned = running if self._returned else self._running, False
             self._set_arguments(arguments)
-        elif name == "exit":
-            self._running = self._running and not live  # one that may not be reached handles an error
+        elif name in ("exit", "return"):
+            # One that reports a failure, or may not be reached, checks for something that a deployment provides.
+            if live and rest in ([], ["0"]):
+                self._running, self._returned = False, name == "return"
         elif name and name not in _CHORES and name != "set" and (rest or name != "exec"):
             command = tuple(rest if name == "exec" else " ".join(rest).split() if name == "eval" else words)
             lasting = name == "exec" or self._next_is("&")
@@ -213,8 +239,8 @@ class _Shell:
             )
             if name == "exec" and not self._next_is("&"):
                 self._running = False if live else None
-            # A set-up step is taken to succeed.
-        return True
+        # A set-up step is taken to succeed, but a probe may not.
+        return None if name in _PROBES or name in self._functions else name != "false"
 
     def _expanded(self, words: Sequence[str], unset: str) -> list[str]:
         return expand_words(words, self._variables, self._arguments, unset)

@@ -22,6 +22,8 @@ def expand(text: str, variables: Variables, unset: str = UNKNOWN, commands: bool
         if reference[0] == "$$":
             return "$"
         if name is None:
+            if commands and reference[0] in ("$(uname)", "$(uname -s)"):
+                return "Linux"
             sized = re.search(r"nproc|cpuinfo|cpu_count|NPROCESSORS", reference[0])
             return reference[0] if not commands else MANY if sized else UNKNOWN
         found = variables.get(name)

@@ -40,6 +40,8 @@ class Shares:
     def of(self, job: Job, environment: Environment) -> list[Share]:
         everything = self._deployments.running(environment)
         services = self._services.running(job.span.path) if everything else []
+        if job.language != "python":
+            return _gated(job, self._on_the_jvm(everything, services))
         found = [
             share
             for running in everything
@@ -48,17 +50,23 @@ class Shares:
         ]
         if job.scheduler.name in _run_by_commands():
             # A command that is not understood is most likely no second scheduler.
-            found = [share for share in found if share.sure] or found
+            named = [each._replace(sure=True, workers=ONE) for each in found if _is_named_as_scheduler(each)]
+            found = [share for share in found if share.sure] or (named if len(named) == 1 else found)
         return _gated(job, self._by_subcommand(job, found))
 
+    def _on_the_jvm(self, everything: list[Running], services: list[str]) -> list[Share]:
+        """One process for each container of a service that holds the job."""
+        found = []
+        for running in everything:
+            service = running.origin.service
+            is_ours = service in services or len(self._services.folders) < 2
+            ranked = [each for role in ("jvm", "opaque") for each in running.processes if each.role == role]
+            if ranked and not running.workload.transient and (is_ours or not service):
+                found.append(Share(running, ranked[0], ONE, sure=is_ours))
+        return [share for share in found if share.sure] or found
+
     def _share(self, job: Job, running: Running, process: Process, services: list[str]) -> Share | None:
-        service = running.origin.service
-        is_ours = service in services or len(self._services.folders) < 2
-        may_be_ours = is_ours or not service
-        if job.language != "python":
-            if process.role not in ("jvm", "opaque") or running.workload.transient or not may_be_ours:
-                return None
-            return Share(running, process, ONE, sure=is_ours and not process.invocation.maybe)
+        may_be_ours = not running.origin.service or running.origin.service in services
         if process.role == "jvm":
             return None
         if job.scheduler.name in process.schedules:
@@ -135,6 +143,10 @@ class Shares:
         return f"{own_name} " + b"\n".join(lines[start.span.line - 1 : start.span.end_line]).decode(errors="replace")
 
 
+def _is_named_as_scheduler(share: Share) -> bool:
+    return share.process.role == "opaque" and share.running.workload.name.endswith(("beat", "scheduler"))
+
+
 def _subcommand(process: Process) -> str:
     word = "".join(process.invocation.words[1:2])
     return word.replace("-", "_") if re.fullmatch(r"[a-z][\w-]*", word) else ""
@@ -150,8 +162,10 @@ def _gated(job: Job, found: list[Share]) -> list[Share]:
     kept = []
     for share in found:
         settings = [(flag, gates.setting_for(flag, share.process)) for flag in (*flags, *job.switches)]
-        results = [gates.passes(flag, setting) for flag, setting in settings if setting or flag in flags]
-        evidence = tuple(Evidence(setting.span, f"sets `{flag.name}`") for flag, setting in settings if setting)
+        results = [gates.passes(flag, setting) for flag, setting in settings if flag in flags]
+        # A switch is on unless it is seen to be off.
+        results += [gates.passes(flag, setting) is not False for flag, setting in settings if setting]
+        evidence = tuple(Evidence(value.span, f"sets `{flag.name}`") for flag, value in settings[: len(flags)] if value)
         if False not in results:
             # A value that is given at deploy time may differ between replicas.
             kept.append((_unsettled(share) if None in results else share)._replace(evidence=evidence))

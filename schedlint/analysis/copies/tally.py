@@ -20,7 +20,13 @@ class Tally(NamedTuple):
         """An unknown count outranks a known one that it is sure to reach."""
         copies = self.copies
         production = paths.is_production(copies.environment or "")
-        return self.least, copies.steady is None, copies.peak or 0, bool(copies.overlap), production
+        return (
+            self.least,
+            copies.steady is None,
+            copies.peak or 0,
+            bool(copies.overlap),
+            production or not copies.environment,
+        )
 
 
 def tally(environment: Environment, shares: list[Share]) -> Tally:
