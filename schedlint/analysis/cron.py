@@ -25,6 +25,12 @@ _MACROS = {
     "@monthly": "0 0 1 * *", "@yearly": "0 0 1 1 *", "@annually": "0 0 1 1 *",
 }  # fmt: skip
 _RANGE = re.compile(r"(?:[*?]|(\w{1,9})(?:-(\w{1,9}))?)(?:/([0-9]{1,4}))?")
+_NUMBERS = re.compile(r"[0-9*/,-]+")
+_EXACT: dict[Unit, re.Pattern[str]] = {
+    "day": re.compile(r"\?|[0-9*/,LW-]+"),
+    "month": re.compile(rf"(?:[0-9*/,-]|(?:{'|'.join(_MONTHS)})\b)+", re.IGNORECASE),
+    "weekday": re.compile(rf"\?|(?:[0-9*/,#l-]|(?:{'|'.join(_WEEKDAYS)})(?![0-9]))+", re.IGNORECASE),
+}
 _LAST = -1
 _MAX_TICKS_A_DAY = 200
 
@@ -33,11 +39,12 @@ class Cron(NamedTuple):
     seconds: tuple[int, ...]
     minutes: tuple[int, ...]
     hours: tuple[int, ...]
-    days: tuple[int, ...]  # -1 is the last of the month
+    days: tuple[int, ...]  # -1 is the last of the month, and -2 the one before
     months: tuple[int, ...]
     weekdays: tuple[int, ...]  # 0 is Sunday
     nth_weekdays: tuple[tuple[int, int], ...] = ()  # (weekday, which one in the month); -1 is the last
     either_day: bool = False  # a date need match only one of day and weekday
+    workdays: tuple[int, ...] = ()  # days that move to the nearest of Monday to Friday: `15W`, `LW`
 
     @property
     def shortest_gap(self) -> int | None:
@@ -55,6 +62,8 @@ class Cron(NamedTuple):
     @property
     def expression(self) -> str | None:
         """Six fields as cronsim reads them, unless it needs both a day and a weekday, which they cannot say."""
+        if self.workdays or min(self.days, default=0) < _LAST:
+            return None
         day = _written(self.days, "day")
         nth = [f"{weekday}L" if n == _LAST else f"{weekday}#{n}" for weekday, n in self.nth_weekdays]
         weekday = ",".join(filter(None, (_written(self.weekdays, "weekday"), *nth)))
@@ -89,6 +98,9 @@ def from_expression(text: str, dialect: CronDialect) -> Cron | None:
 
 
 def from_fields(given: Mapping[Unit, str], dialect: CronDialect) -> Cron | None:
+    if dialect.exact and not all(_EXACT.get(unit, _NUMBERS).fullmatch(text) for unit, text in given.items()):
+        return None
+    workdays: set[int] = set()
     fields = {unit: text.strip().lower() for unit, text in _completed(given, dialect).items()}
     days: set[int] = set()
     weekdays: set[int] = set()
@@ -99,6 +111,10 @@ def from_fields(given: Mapping[Unit, str], dialect: CronDialect) -> Cron | None:
             if ordinal in _ORDINALS and name and fields["weekday"] == "*" and "," not in fields["day"]:
                 nth.add((_WEEKDAYS.index(name[:3]), _ORDINALS[ordinal]))
                 days.update(range(1, 32))
+            elif before_last := re.fullmatch(r"l-0*([1-9][0-9]?)", part):
+                days.add(_LAST - int(before_last[1]))
+            elif re.fullmatch(r"(l|[0-9]+)w", part):
+                workdays.update([_LAST] if part == "lw" else _values(part[:-1], "day", dialect))
             else:
                 days.update([_LAST] if part in ("l", "last") else _values(part, "day", dialect))
         for part in () if nth else map(str.strip, fields["weekday"].split(",")):
@@ -122,7 +138,7 @@ def from_fields(given: Mapping[Unit, str], dialect: CronDialect) -> Cron | None:
     either = dialect.days != "both" and not any(starred)
     return Cron(
         seconds, minutes, hours, tuple(sorted(days)), months, tuple(sorted(weekdays)), tuple(sorted(nth)), either
-    )
+    )._replace(workdays=tuple(sorted(workdays)))
 
 
 def _completed(given: Mapping[Unit, str], dialect: CronDialect) -> dict[Unit, str]:
@@ -145,7 +161,9 @@ def _values(part: str, unit: Unit, dialect: CronDialect) -> Sequence[int]:
     low, high = dialect.weekdays if unit == "weekday" else _BOUNDS[unit]
     first = _number(match[1], unit, dialect) if match[1] else low
     last = _number(match[2], unit, dialect) if match[2] else first if match[1] and not match[3] else high
-    if unit == "weekday" and last == 0 < first and high == 7:  # `mon-sun`
+    if unit == "weekday" and dialect.exact:
+        first = 1 if not match[1] else 0 if match[2] and first == 7 else first
+    elif unit == "weekday" and last == 0 < first and high == 7:  # `mon-sun`
         last = 7
     if not (low <= first <= high and low <= last <= high) or (first > last and not dialect.wraps):
         raise ValueError(part)
@@ -158,7 +176,7 @@ def _number(text: str, unit: Unit, dialect: CronDialect) -> int:
         return _MONTHS.index(text[:3]) + 1
     if unit == "weekday" and text[:3] in _WEEKDAYS:
         number = _WEEKDAYS.index(text[:3]) + dialect.monday - 1
-        return number if number >= 0 else 6
+        return 7 if dialect.exact and number == 0 else number if number >= 0 else 6
     return int(text)
 
 
@@ -178,9 +196,7 @@ def _dates(cron: Cron) -> Iterator[int]:
     for year in range(2001, 2058):  # twice over, for a date that comes once in a cycle
         for month in range(1, 13):
             first_weekday, length = monthrange(year, month)
-            listed = [day for day in range(1, length) if day in cron.days] if month in cron.months else []
-            if month in cron.months and (length in cron.days or _LAST in cron.days):
-                listed.append(length)
+            listed = _days_listed(cron, first_weekday, length) if month in cron.months else []
             for day in range(1, length + 1) if cron.either_day and month in cron.months else listed:
                 weekday = (first_weekday + day) % 7
                 if (
@@ -191,6 +207,15 @@ def _dates(cron: Cron) -> Iterator[int]:
                 ):
                     yield before + day
             before += length
+
+
+def _days_listed(cron: Cron, first_weekday: int, length: int) -> list[int]:
+    days = {day if day > 0 else length + 1 + day for day in cron.days}
+    for day in (length if day == _LAST else day for day in cron.workdays if day <= length):
+        # Saturday moves back and Sunday on, but never out of the month.
+        shift = {6: 2 if day == 1 else -1, 0: -2 if day == length else 1}
+        days.add(day + shift.get((first_weekday + day) % 7, 0))
+    return sorted(day for day in days if 1 <= day <= length)
 
 
 def _written(values: tuple[int, ...], unit: Unit) -> str:

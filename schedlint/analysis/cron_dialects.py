@@ -16,6 +16,7 @@ class CronDialect(NamedTuple):
     days: Literal["both", "either", "vixie"] = "either"
     omitted: Literal["any", "least"] = "any"  # "least": fields finer than the finest one given take their minimum
     wraps: bool = False  # `22-2` runs through midnight
+    exact: bool = False  # takes only Spring's spellings, and counts its week from Monday as 1 to Sunday as 7
 
 
 DIALECTS = {
@@ -30,7 +31,7 @@ DIALECTS = {
     "quartz": CronDialect(
         (_SECONDS_FIRST, (*_SECONDS_FIRST, "year")), monday=2, weekdays=(1, 7), days="both", wraps=True
     ),
-    "spring": CronDialect((_SECONDS_FIRST,), days="both"),
+    "spring": CronDialect((_SECONDS_FIRST,), days="both", exact=True),
     "standard": CronDialect(),
     "vixie": CronDialect(days="vixie"),
 }

@@ -26,6 +26,8 @@ _HOOKS: dict[str, Phase] = {
         "worker",
     ),
     **dict.fromkeys(("command", "group"), "main"),
+    **dict.fromkeys(("PostConstruct", "Bean"), "import"),
+    **dict.fromkeys((f"{verb}Mapping" for verb in ("Request", "Get", "Post", "Put", "Patch", "Delete")), "request"),
     **dict.fromkeys(("on_after_configure", "on_after_finalize"), "import"),
     **dict.fromkeys(
         ("route", "api_route", "get", "post", "put", "patch", "delete", "websocket", "api_view", "action",

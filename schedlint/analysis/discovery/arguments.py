@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from schedlint.analysis.knowledge import Entry
 from schedlint.source.facts import Name, Op
-from schedlint.source.values import UNKNOWN, Args, Items, Known, Obj, Outside, Ref, Table, Value
+from schedlint.source.values import UNKNOWN, Args, Func, Items, Known, Obj, Outside, Ref, Table, Value
 
 
 class Given(NamedTuple):
@@ -28,6 +28,8 @@ class Given(NamedTuple):
 
 def of_call(args: Args, spec: Entry) -> Given:
     params = spec.get("params", ())
+    if spec.get("target") == "last" and args.positional and isinstance(args.positional[-1].value, Func):
+        args = Args(args.frame, args.call, args.positional[:-1], {**args.keywords, "last": args.positional[-1]})
     given = Given(args.named(params), args.positional[len(params) :], args.open or _spreads_variable(args))
     merged = of_value(given.value(spec.get("merge")), {})
     return given.plus(merged) if merged else given

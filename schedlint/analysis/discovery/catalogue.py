@@ -14,7 +14,7 @@ from schedlint.model import Coordination, UsageError
 Form = Entry
 
 UNITS = {"milliseconds": 0.001, "seconds": 1, "minutes": 60, "hours": 3600, "days": 86400, "weeks": 604800}
-SHAPES = ("call", "decorator", "setting")
+SHAPES = ("call", "decorator", "setting", "base")
 
 _Types = Mapping[str, type | tuple[type, ...]]
 _TEXTS = (str, list)

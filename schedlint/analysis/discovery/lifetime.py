@@ -15,7 +15,7 @@ _GOING = "running|alive|active|enabled|started|continue|forever|going|looping|ru
 STOP_WORDS = f"{_STOPPING}|{_GOING}|is_?set|wait"
 # Any object may be running or alive, so those words count only on the loop's own object or the application.
 _STOP = re.compile(
-    rf"{_STOPPING}|\.(is_?set|wait)$|^((self|cls|\w*(app|bot|server|service|state|updater))\.)*\w*({_GOING})(_flag|\.value)?$",
+    rf"{_STOPPING}|\.(is_?set|wait)$|^((self|this|cls|\w*(app|bot|server|service|state|updater))\.)*\w*({_GOING})(_?flag|\.value|\.get)?$",
     re.IGNORECASE,
 )
 # A flag on one of these tells of its life, not of the process's.
@@ -26,9 +26,9 @@ _SHORT_LIVED = re.compile(
 )
 _BLOCKING = re.compile(
     r"recv\w*|receive\w*|accept|listen\w*|subscribe|get_message|consume|b[lr]pop\w*|xread\w*|readline|input|select"
-    r"|_*(re)?connect\w*|run_forever|serve_forever|\w*polling|get_?[uU]pdates"
+    r"|_*(re)?connect\w*|run_forever|serve_forever|\w*polling|get_?[uU]pdates|take|drainTo"
 )
-_QUEUE = re.compile(r"(queue|_q|\bq|inbox)\w*\.get$|consumer\.(poll|getmany|getone)$", re.IGNORECASE)
+_QUEUE = re.compile(r"(queue|_q|\bq|inbox)\w*\.(get|poll)$|consumer\.(poll|getmany|getone)$", re.IGNORECASE)
 _NOT_A_JOB = re.compile(
     r"(^|_)(with_retry|retry$|retries|reconnect|wait_(for|until)|until|backoff|spinner|progress|animate|tail|follow|stream|typing"
     r"|websocket|ws|sse|supervis\w*)(_|$)",
@@ -44,7 +44,8 @@ _CONNECTION_PARAMS = frozenset({"ws", "websocket", "sock", "socket", "writer", "
 
 def lasts(scope: Scope, loop: Region, sites: list[Site], waits: list[Call]) -> bool:
     """`sites` are those inside the loop, and `waits` those of them that pause it."""
-    if _NOT_A_JOB.search(scope.name) or any(param.name in _CONNECTION_PARAMS for param in scope.header.params):
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", scope.name)
+    if _NOT_A_JOB.search(words) or any(param.name in _CONNECTION_PARAMS for param in scope.header.params):
         return False
     if _is_enclosed(scope, loop) or "/cli/" in f"/{scope.module.path}":
         return False
@@ -92,7 +93,7 @@ def is_stop_test(test: Expr | None) -> bool:
     if isinstance(test, Call) and test.args and "wait" not in test.name and "sleep" not in test.name:
         return False
     name = written(test)
-    if name == "self.finished.wait":  # the stop flag of `threading.Timer`
+    if name == "self.finished.wait" or name.endswith(("isInterrupted", "Thread.interrupted")):  # a thread's stop flag
         return True
     return _STOP.search(name) is not None and _SHORT_LIVED.search(name) is None
 
@@ -159,7 +160,7 @@ def _ends_process(exit: Exit) -> bool:
 def _blocks(call: Call, loop: Region) -> bool:
     """Whether each pass waits for outside input, so that the loop runs at the input's pace."""
     if _QUEUE.search(written(call.callee)):
-        return not call.args or isinstance(call.args[0], Const)
+        return not call.args or call.name == "poll" or isinstance(call.args[0], Const)
     untimed = call.name in ("wait", "communicate") and not call.args and not call.kwargs
     if not (untimed or _BLOCKING.fullmatch(call.name)) or any(r.kind in ("for", "except") for r in inside(call, loop)):
         return False

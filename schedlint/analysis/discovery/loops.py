@@ -20,7 +20,7 @@ from schedlint.source.scope import Scope
 from schedlint.source.values import Args, Func, Ref
 
 LOOP = Scheduler("loop", "a hand-written loop")
-_THREADS = ("threading.", "multiprocessing.", "gevent.")
+_THREADS = ("threading.", "multiprocessing.", "gevent.", "java.lang.")
 _NO_WORK = frozenset({"print", "is_set", "wait", "clear", "time", "monotonic", "range", "format", "len", "max", "min"})
 
 _HEAD = re.compile(rb"while[ (]+(?:True|1|[^\n]*?(?i:" + lifetime.STOP_WORDS.encode() + rb"))[^\n]*:[^\n]*\n")
@@ -48,7 +48,7 @@ def registrations(index: Index, suffixes: tuple[str, ...]) -> Iterator[Registrat
         if next(heads(index.files.read(path)), None) is not None and (module := index.module(path)):
             for scope in dict.fromkeys(_scope_at(module, offset) for offset in heads(module.data)):
                 for loop in scope.body.loops:
-                    yield from _jobs(index, scope, loop)
+                    yield from jobs_in(index, scope, loop)
 
 
 def _scope_at(scope: Scope, offset: int) -> Scope:
@@ -57,7 +57,7 @@ def _scope_at(scope: Scope, offset: int) -> Scope:
     return _scope_at(scopes[before - 1], offset) if before and offset < scopes[before - 1].node.end_byte else scope
 
 
-def _jobs(index: Index, scope: Scope, loop: Region) -> Iterator[Registration]:
+def jobs_in(index: Index, scope: Scope, loop: Region) -> Iterator[Registration]:
     if not lifetime.is_endless(loop):
         return
     sites = [site for site in scope.body.sites if site.within(loop)]
@@ -152,7 +152,7 @@ def _as_function(frame: Frame) -> Func:
 
 
 def _name(scope: Scope, loop: Region) -> str | None:
-    if scope.kind == "function":
+    if scope.kind == "function" and scope.name:
         return scope.name
     calls = (call for call in scope.body.calls if call.within(loop) and not is_logging(call))
     return next((call.name for call in calls if call.name not in _NO_WORK and not pauses.pause_in(call)), None)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from schedlint.analysis import cron
 from schedlint.analysis.cron_dialects import DIALECTS
 from schedlint.analysis.discovery import timing
+from schedlint.analysis.discovery.catalogue import UNITS
 from schedlint.analysis.discovery.lifetime import inside, is_stop_test, time_limit
 from schedlint.analysis.flow import sources
 from schedlint.model import Schedule
@@ -16,7 +17,7 @@ from schedlint.source.frame import Frame
 from schedlint.source.operators import derived
 from schedlint.source.values import UNKNOWN, Known, Ref, Value
 
-_SLEEP = re.compile(r"(\w*_)?a?sleep(_\w+)?|_*wait(_or_\w+|_interval)?")
+_SLEEP = re.compile(r"(\w*_)?a?sleep(_\w+)?|_*wait(_or_\w+|_interval)?|delay")
 _RETRY_DELAY = re.compile(r"backoff|retry_(delay|after|wait)|retries|reconnect|attempt|restart", re.IGNORECASE)
 _MAX_STEPS_BACK = 4
 
@@ -37,6 +38,8 @@ def pause_in(call: Call) -> Pause | None:
         length = time_limit(call.region)
     elif call.name == "next" and isinstance(call.callee, Attr) and isinstance(schedule := call.callee.base, Call):
         length = schedule.args[0] if schedule.name == "crontab" and schedule.args else None
+    elif call.name == "delay" and isinstance(call.callee, Attr):  # a Celery task's, not Kotlin's
+        return None
     elif _SLEEP.fullmatch(call.name) and written(call.callee) not in ("asyncio.wait", "futures.wait", "wait"):
         named = (call.kwargs.get(name) for name in ("timeout", "delay", "seconds"))
         length = next(filter(None, (*named, *call.args[-1:])), None)
@@ -113,6 +116,10 @@ def _multiplies(expr: Expr) -> bool:
 
 def _length(pause: Pause, frame: Frame) -> Value:
     length = _nominal(pause.length, frame, 0)
+    if frame.scope.module.language != "python" and length.number is not None:
+        # `Thread.sleep(millis)`, or `TimeUnit.MINUTES.sleep(count)`
+        unit = written(pause.call.callee).rpartition(".")[0].rpartition(".")[2].lower()
+        length = derived(length.number * UNITS.get(unit, 0.001), length)
     if pause.times is None:
         return length
     times = frame.value(pause.times)

@@ -15,7 +15,7 @@ from schedlint.analysis.discovery.tables import listed_jobs
 from schedlint.analysis.discovery.wrappers import Instance, instances, repeats_for_data
 from schedlint.analysis.registration import Registration
 from schedlint.model import Schedule, Span
-from schedlint.source.facts import Attr, Call, Name, Op
+from schedlint.source.facts import Attr, Call, Name, Op, Site, written
 from schedlint.source.frame import Frame
 from schedlint.source.index import Use
 from schedlint.source.values import UNKNOWN, Func, Known, Ref, Text, Value
@@ -34,9 +34,13 @@ def registrations(form: Form, starts: Starts) -> Iterator[Registration]:
                 yield _build(form, given, work, schedule, span, Instance(use.frame, (use,)), UNKNOWN, started, starts)
         return
     for match in matches(index, form, starts.suffixes):
-        for instance in _instances(match):
-            if (found := _registration(match, instance, starts)) is not None:
-                yield found
+        yield from from_match(match, starts)
+
+
+def from_match(match: Match, starts: Starts) -> Iterator[Registration]:
+    for instance in _instances(match):
+        if (found := _registration(match, instance, starts)) is not None:
+            yield found
 
 
 def _instances(match: Match) -> list[Instance]:
@@ -72,8 +76,13 @@ def _registration(match: Match, instance: Instance, starts: Starts) -> Registrat
     outer = instance.sites[0]
     work = _target(match, frame, given)
     function = work.value if work else None
+    if form.get("rearms") and frame.scope.module.language != "python":  # a Runnable, or a method reference
+        function = targets.resolve(work).function
     if form.get("rearms") and not (isinstance(function, Func) and _rearms(function, use, schedule)):
         return None
+    if form.get("rearms") and (twin := _in_else(call, frame.scope.body.calls)):
+        other = timing.read(form, _given(match._replace(call=twin), frame), form)
+        schedule = timing.shortest([schedule, other]) or schedule
     if "finite" in form and isinstance(function, Func) and function.scope.mentions(form["finite"]):
         return None
     owner = frame.value(call.callee)
@@ -91,7 +100,20 @@ def _rearms(function: Func, timer: Use, schedule: Schedule) -> bool:
         or (call.name == home.name and isinstance(callee := frame.value(call.callee), Func) and callee.scope is home)
     ]
     polls = schedule.period_s is not None and schedule.period_s < lifetime.SHORTEST_PERIOD_S
+    if timer.site in again and _in_else(timer.site, home.body.calls):
+        return not polls
     return not polls and any(map(lifetime.always_runs, again)) and lifetime.always_runs(timer.site)
+
+
+def _in_else(site: Site, calls: list[Call]) -> Call | None:
+    """The same call in the `else` of the `if` that this one is in, as for a shorter wait after a failure."""
+    branch = site.region
+    if branch is None or branch.parent or not branch.holds or not isinstance(site, Call):
+        return None
+    others = ((call, call.region) for call in calls if call.region and written(call.callee) == written(site.callee))
+    return next(
+        (call for call, where in others if where.expr is branch.expr and not (where.holds or where.early)), None
+    )
 
 
 def _given(match: Match, frame: Frame) -> Given:

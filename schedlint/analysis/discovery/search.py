@@ -10,7 +10,7 @@ from typing import NamedTuple
 from schedlint.analysis.discovery import arguments, timing
 from schedlint.analysis.discovery.catalogue import Form, names
 from schedlint.analysis.knowledge import Patterns, listed
-from schedlint.source.facts import Attr, Call, Name, written
+from schedlint.source.facts import Attr, Call, Name, Op, written
 from schedlint.source.index import Index, Use
 from schedlint.source.scope import Module, Scope
 from schedlint.source.values import Cls, Func, Outside, Ref
@@ -32,6 +32,8 @@ def usage(name: str, setting: bool) -> re.Pattern[bytes]:
 
 def could_match(form: Form, data: bytes) -> bool:
     texts = listed(form.get("text"))
+    if "base" in form:
+        return any(name.encode() in data for name in names(form))
     return (not texts or any(text.encode() in data for text in texts)) and any(
         usage(name, "setting" in form).search(data) for name in names(form)
     )
@@ -58,6 +60,8 @@ def matches(index: Index, form: Form, suffixes: tuple[str, ...]) -> Iterator[Mat
                 use = Use(index.frame(scope.parent or scope), call, True, scope)
                 if call.name in wanted and _fits(use, call, decorators, form):
                     yield Match(form, use, call)
+            if "base" in form and scope.kind == "class":
+                yield from _implementations(index, scope, form)
             if "decorator" in form:
                 yield from _applied_by_hand(index, scope, wanted, decorators, form)
 
@@ -66,6 +70,16 @@ def _called_name(call: Call) -> str:
     """Also through an adapter: `sync_to_async(scheduler.add_job)(...)`."""
     adapted = call.callee.args[0] if isinstance(call.callee, Call) and call.callee.args else None
     return adapted.name if isinstance(adapted, Attr) else call.name
+
+
+def _implementations(index: Index, cls: Scope, form: Form) -> Iterator[Match]:
+    """A class that is a job by inheriting from a library's, or its subclasses if it is abstract."""
+    if any(map(Patterns([(form["base"], form)]).first, index.library_bases(cls))):
+        abstract = {"abstract", "interface"}
+        for each in index.subclasses(cls) if cls.header.modifiers & abstract else [cls]:
+            if not each.header.modifiers & abstract:
+                call = Call(Op("?"), [], {}, each.line, each.line)
+                yield Match(form, Use(index.frame(each), call, True), call)
 
 
 def _applied_by_hand(
@@ -108,5 +122,8 @@ def _fits(use: Use, call: Call, patterns: Patterns[Form], form: Form) -> bool:
 
 
 def _own_names(scope: Scope) -> list[str]:
+    if scope.module.language != "python":  # a file is named for its class, and its folders for its package
+        package = scope.module.path.split("/")[:-1]
+        return [".".join([*package[start:], scope.qualified_name]) for start in range(len(package) + 1)]
     folders = scope.module.path.rpartition(".")[0].removesuffix("/__init__").split("/")
     return [".".join([*folders[start:], scope.qualified_name]) for start in range(len(folders))]

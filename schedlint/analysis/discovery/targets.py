@@ -47,7 +47,7 @@ def resolve(ref: Ref | None) -> Target:
     if isinstance(value, Cls):
         value = frame.index.instance(value.scope)
     if isinstance(value, Obj):
-        methods = (frame.member(value, name) for name in ("__call__", "run", "execute", "call"))
+        methods = (frame.member(value, name) for name in ("__call__", "run", "executeInternal", "execute", "call"))
         value = next((method for method in methods if isinstance(method, Func)), value)
     if isinstance(value, Func):
         return unwrapped(value, args, frame.enter(value, args))

@@ -15,6 +15,7 @@ from schedlint.source.jvm.packages import nearest_first
 _FILE = re.compile(r"(?:^|/)(?:application|bootstrap)(?:-([^/]+))?\.(?:properties|ya?ml)$")
 _PRODUCTION = re.compile(r"(?<![a-z!])(?<!pre-)(?<!non-)(prod|production|prd|pro|live)(?![a-z])")
 _NOT_DEPLOYED = re.compile(r"dev|local|test|mock|e2e|demo|^it$|!pro")
+_PROFILE_FOLDER = re.compile(r"/(dev|local|test|uat|staging|prod|production)/[^/]*$")
 _PROFILE_KEYS = ("spring.config.activate.onprofile", "spring.profiles")
 _BRACE = re.compile(r"[{}:]")
 _MAX_LOOKUPS = 200
@@ -127,9 +128,10 @@ class Config:
     def _read(self, path: str) -> list[_Source]:
         """A file's documents. A later one overrides an earlier one, so it comes first."""
         if path not in self._sources:
-            data, named = self._files.read(path), _FILE.search(path)
+            data, named, folder = self._files.read(path), _FILE.search(path), _PROFILE_FOLDER.search(path)
+            profile = (named and named[1]) or (folder and folder[1])
             self._sources[path] = [
-                _Source(next((each[key].text for key in _PROFILE_KEYS if key in each), named and named[1]) or "", each)
+                _Source(next((each[key].text for key in _PROFILE_KEYS if key in each), profile) or "", each)
                 for each in reversed(documents(path, data) if len(data) <= MAX_FILE_BYTES else [])
             ]
         return self._sources[path]

@@ -211,7 +211,8 @@ _BY_PATH: dict[str, _Fold] = {
     **dict.fromkeys(
         ("java.util.Objects.requireNonNull", "kotlin.checkNotNull", "kotlin.requireNotNull",
          "kotlin.concurrent.timerTask",
-         "java.lang.Runnable", "com.google.common.base.Preconditions.checkNotNull"),
+         "java.lang.Runnable", "org.springframework.scheduling.Trigger",
+         "com.google.common.base.Preconditions.checkNotNull"),
         _first,
     ),
 }  # fmt: skip

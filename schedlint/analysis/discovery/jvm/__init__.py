@@ -2,21 +2,68 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 
-from schedlint.analysis.discovery import catalogue, registered, search
+from schedlint.analysis.discovery import catalogue, lifetime, loops, registered, search
+from schedlint.analysis.discovery.catalogue import Form
+from schedlint.analysis.discovery.jvm import composed, enabling, quartz, spring_xml
 from schedlint.analysis.discovery.starting import Starts
-from schedlint.analysis.knowledge import Entry
+from schedlint.analysis.knowledge import Entry, listed
 from schedlint.analysis.registration import Registration
-from schedlint.source.index import Index
+from schedlint.source.facts import Attr, Call, Name, written
+from schedlint.source.index import Index, Use
 from schedlint.source.jvm.packages import SUFFIXES
+
+_ENDLESS = re.compile(rb"while ?\((?:true\)|[^\n]*?(?i:" + lifetime.STOP_WORDS.encode() + rb"))|for ?\( ?; ?; ?\)")
 
 
 def registrations(index: Index, own: Mapping[str, list[Entry]]) -> Iterator[Registration]:
     starts = Starts(index, SUFFIXES)
     for form in catalogue.forms("jvm", own):
-        yield from registered.registrations(form, starts)
+        if "imports" in form and not any(index.files.containing(text, SUFFIXES) for text in listed(form["imports"])):
+            continue
+        for found in search.matches(index, form, SUFFIXES):
+            for match in composed.applications(found):
+                jobs = registered.from_match(match, starts)
+                yield from (_completed(job, form) for job in jobs if not _is_temporary(job.sites[0]))
+    yield from spring_xml.registrations(index)
+    yield from _loops(index)
 
 
 def may_hold_job(data: bytes) -> bool:
     return any(search.could_match(form, data) for form in catalogue.forms("jvm", {}))
+
+
+def _completed(job: Registration, form: Form) -> Registration:
+    if form["name"] == "quartz":
+        return quartz.completed(job)
+    if form.get("reader") == "spring-scheduled":
+        return job._replace(never_started=enabling.never_enabled(job.sites[0].frame.index, job.span))
+    return job
+
+
+def _is_temporary(use: Use) -> bool:
+    """Whether the function that sets a timer also stops it, so that the timer serves one operation."""
+    scope, call = use.frame.scope, use.site
+    if scope.kind != "function" or not isinstance(call, Call) or scope.mentions("ShutdownHook"):
+        return False
+    handles = {written(write.target) for write in scope.body.writes if write.value and call in write.value.walk()}
+    if isinstance(call.callee, Attr) and isinstance(call.callee.base, Name):
+        handles |= {call.callee.base.name} & scope.body.bindings.keys()
+    return any(
+        stop.name in ("cancel", "shutdown", "shutdownNow")
+        and stop.line >= call.line
+        and written(stop.callee).rpartition(".")[0] in handles
+        for inner in scope.scopes_mentioning(".cancel", ".shutdown")
+        for stop in inner.body.calls
+    )
+
+
+def _loops(index: Index) -> Iterator[Registration]:
+    files = index.files
+    for path in sorted({*files.containing(".sleep(", SUFFIXES), *files.containing("delay(", (".kt",))}):
+        if _ENDLESS.search(files.read(path)) and (module := index.module(path)):
+            for scope in module.scopes_mentioning("sleep(", "delay("):
+                for loop in scope.body.loops:
+                    yield from loops.jobs_in(index, scope, loop)
