@@ -62,7 +62,7 @@ class Patterns(Generic[T]):
 
     def __init__(self, filed: Iterable[tuple[str | Sequence[str] | None, T]]) -> None:
         self._exact: dict[str, list[tuple[int, str, T]]] = {}
-        self._wild: list[tuple[str, tuple[int, str, T]]] = []
+        self._wild: dict[str, list[tuple[str, tuple[int, str, T]]]] = {}  # by first letter
         self._by_name: dict[str, list[tuple[int, str, T]]] = {}
         self.libraries: set[str] = set()
         for order, (patterns, thing) in enumerate(filed):
@@ -72,7 +72,7 @@ class Patterns(Generic[T]):
                     self.libraries.add(library[1])
                 for name in expand(last):
                     if "*" in name:
-                        self._wild.append((name, (order, receiver, thing)))
+                        self._wild.setdefault(name[0], []).append((name, (order, receiver, thing)))
                     else:
                         self._exact.setdefault(name, []).append((order, receiver, thing))
 
@@ -98,7 +98,8 @@ class Patterns(Generic[T]):
 
     def _for_name(self, name: str) -> list[tuple[int, str, T]]:
         if name not in self._by_name:
-            wild = [row for pattern, row in self._wild if _matches_name(pattern, name)]
+            candidates = (*self._wild.get(name[:1], ()), *self._wild.get("*", ()))
+            wild = [row for pattern, row in candidates if _matches_name(pattern, name)]
             self._by_name[name] = sorted([*self._exact.get(name, ()), *wild], key=lambda row: row[0])
         return self._by_name[name]
 

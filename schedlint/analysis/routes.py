@@ -9,17 +9,20 @@ Route = tuple[Use, ...]
 
 _MAX_LENGTH = 7
 _MAX_ROUTES = 8
+_MAX_SEARCHES = 7  # code that more callers lead to is a library, and is started in too many ways to tell
 _MAX_FILES = 12
 
 
 def routes_to(index: Index, place: Use) -> list[Route]:
     finished: list[Route] = []
     pending: list[Route] = [(place,)]
+    searched = 0
     while pending and len(finished) < _MAX_ROUTES:
         route = pending.pop(0)
         scope = route[-1].frame.scope
         seen = {use.frame.scope for use in route}
-        searchable = scope.kind == "function" and len(route) < _MAX_LENGTH
+        searchable = scope.kind == "function" and len(route) < _MAX_LENGTH and searched < _MAX_SEARCHES
+        searched += searchable
         callers = [use for use in _callers(index, scope) if use.frame.scope not in seen] if searchable else []
         if callers:
             room = max(1, _MAX_ROUTES - len(finished) - len(pending))

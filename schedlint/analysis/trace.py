@@ -182,9 +182,11 @@ class _Tracer:
             step = Step(site, frame, caller, depth)
             siblings.append(step)
             if isinstance(site, Call):
-                if self._has_room(step) or not _leaves_file(frame, site):
+                # Constructors are not followed, so one in another file is not worth parsing that file for.
+                makes_object = depth > 0 and site.name[:1].isupper() and frame.scope.module.language == "python"
+                if (self._has_room(step) and not makes_object) or not _leaves_file(frame, site):
                     self._resolve(step, site)
-                else:
+                elif not makes_object:
                     self._cut(step)
             elif isinstance(site, Write) and isinstance(site.value, Op) and site.value.op == "enter":
                 self._enter_manager(step, site, site.value)

@@ -19,7 +19,11 @@ def unreadable(index: Index, jobs: Sequence[Job]) -> tuple[Evidence, ...]:
 
     found = [cause for path, cause in files.unreadable.items() if matters(path)]
     for path, module in index.modules.items():
-        if module is not None and (module.node.has_error or module.too_deep_at) and matters(path):
+        if (
+            module is not None
+            and (any(root.has_error for root in module.roots()) or module.too_deep_at)
+            and matters(path)
+        ):
             found.extend(_damage(module))
     return tuple(sorted(found))
 

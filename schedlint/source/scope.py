@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -120,9 +121,22 @@ class Scope:
 
     def scopes_mentioning(self, *needles: str) -> list[Scope]:
         """This scope and those inside it that hold one of these texts, outermost first. The others are not lowered."""
-        if not any(self.mentions(needle) for needle in needles):
-            return []
-        return [self, *(found for inner in self.body.scopes for found in inner.scopes_mentioning(*needles))]
+        data, start, end = self.module.data, self.node.start_byte, self.node.end_byte
+        offsets = []
+        for needle in needles:
+            offset = data.find(encoded := needle.encode(), start, end)
+            while offset >= 0:
+                offsets.append(offset)
+                offset = data.find(encoded, offset + 1, end)
+        return self._holding(sorted(offsets)) if offsets else []
+
+    def _holding(self, offsets: list[int]) -> list[Scope]:
+        found = [self]
+        for inner in self.body.scopes:
+            first = bisect_left(offsets, inner.node.start_byte)
+            if first < len(offsets) and offsets[first] < inner.node.end_byte:
+                found += inner._holding(offsets)
+        return found
 
     def __repr__(self) -> str:
         return f"<{self.kind} {self.module.path}::{self.qualified_name}>"
@@ -141,6 +155,13 @@ class Module(Scope):
         self.too_deep_at: int | None = None
         self._aliases: dict[str, frozenset[str]] = {}
 
+    def roots(self) -> list[Node]:
+        """Its syntax trees. There are several where parts are parsed only when needed."""
+        return [self.node]
+
+    def tree_at(self, offset: int) -> Node:
+        return self.node
+
     def aliases(self, name: str) -> frozenset[str]:
         """The other names under which it may import this one."""
         if name not in self._aliases:
@@ -153,7 +174,7 @@ class Module(Scope):
         found = {}
         offset = self.data.find(needle.encode())
         while offset >= 0:
-            node = self.node.descendant_for_byte_range(offset, offset + 1)
+            node = self.tree_at(offset).descendant_for_byte_range(offset, offset + 1)
             if node is not None and node.type.endswith("comment"):
                 line = node.start_point[0] + 1 + self.data.count(b"\n", node.start_byte, offset)
                 found[line] = self.data[node.start_byte : node.end_byte].decode()
@@ -162,7 +183,7 @@ class Module(Scope):
 
     def syntax_errors(self) -> list[Span]:
         spans = []
-        pending = [self.node] if self.node.has_error else []
+        pending = [root for root in self.roots() if root.has_error]
         while pending:
             node = pending.pop()
             broken = [child for child in node.children if child.has_error]

@@ -6,13 +6,18 @@ from collections.abc import Iterator
 from schedlint.deploy import paths
 from schedlint.deploy.process import Code, Process
 
-_IMPORT = re.compile(r"^[ \t]*(?:from +([\w.]+) +import +(\([^)]*\)|(?:.*\\\n)*.*)|import +(.+))", re.MULTILINE)
+_IMPORT = re.compile(r"import +(\([^)]*\)|(?:.*\\\n)*.*)")
+_BEFORE_IMPORT = re.compile(r"[ \t]*(?:from +([\w.]+) +)?")
+_NAME = re.compile(r"[\w.]+")
+_NOT_A_NAME = re.compile(r"#.*|\sas\s+\w+")
 _BLOCK = r"^if {}:.*\n(?:[ \t].*\n|\n)*"
 _TYPING_BLOCK = re.compile(_BLOCK.format(r"(?:\w+\.)?TYPE_CHECKING"), re.MULTILINE)
 _MAIN_BLOCK = re.compile(_BLOCK.format(r"""__name__ *== *["']__main__["']"""), re.MULTILINE)
-_QUOTED_NAME = re.compile(r"""["']([A-Za-z_]\w*(?:\.\w+)*)(?::\w+)?["']""")
+# Not a dictionary's key, which in settings is most often a logger's name.
+_QUOTED_NAME = re.compile(r"""["']([A-Za-z_]\w*(?:\.\w+)*)(?::\w+)?["'](?! *:)""")
+_BARE_MODULE = r"(SETTINGS_MODULE|ROOT_URLCONF|import_module|include|imports)[^)]{{1,200}}['\"]{}['\"]"
 # Files whose strings name modules that a framework then imports.
-_NAMES_MODULES = re.compile(r"DJANGO_SETTINGS_MODULE|INSTALLED_APPS|_APPS\b|urlpatterns|Celery\(|import_module\(")
+_NAMES_MODULES = ("DJANGO_SETTINGS_MODULE", "_APPS", "urlpatterns", "Celery(", "import_module(")
 _DJANGO_APP_FILES = ("apps.py", "models.py", "models/__init__.py", "admin.py")
 
 
@@ -51,17 +56,23 @@ class Loading:
         package = paths.folder_of(path.removesuffix("/__init__.py"))
         if (parent := paths.joined(package, "__init__.py")) in known:
             yield parent
-        for name in _imported_names(text):
-            if found := self._code.module(name, path):
-                yield found
-        if _NAMES_MODULES.search(text):
+        for source, names in _imported_names(text):
+            stem = self._code.finder.find(source, path) if source else None
+            if stem is not None:
+                stems = [stem, *(paths.joined(stem, name) for name in names if f"{stem}.py" not in known)]
+                yield from filter(None, map(self._code.finder.file, stems))
+            elif not source:
+                yield from filter(None, (self._code.module(name, path) for name in names))
+        if any(mark in text for mark in _NAMES_MODULES):
             yield from self._named_in_strings(text, path)
 
     def _named_in_strings(self, text: str, path: str) -> Iterator[str]:
         for quoted in dict.fromkeys(_QUOTED_NAME.findall(text)):
             for name in (quoted, quoted.rpartition(".")[0]):
                 stem = self._code.finder.find(name, f"{path}/") if name else None
-                if stem is not None:
+                # A plain word is a module only where one is asked for; anywhere, it may be a Django app.
+                is_meant = "." in quoted or f"{stem}.py" not in self._code.files.known
+                if stem is not None and (is_meant or re.search(_BARE_MODULE.format(quoted), text)):
                     app = stem.removesuffix("/apps") if "_APPS" in text else None
                     own = [f"{app}/{file}" for file in _DJANGO_APP_FILES] if app else []
                     candidates = (f"{stem}.py", f"{stem}/__init__.py", *own)
@@ -69,10 +80,9 @@ class Loading:
                     break
 
 
-def _imported_names(text: str) -> Iterator[str]:
-    for source, members, plain in _IMPORT.findall(text):
-        listed = re.sub(r"#.*|\sas\s+\w+", "", members or plain)
-        if source:
-            yield source
-        prefix = source if not source or source.endswith(".") else f"{source}."
-        yield from (prefix + name for name in re.findall(r"[\w.]+", listed))
+def _imported_names(text: str) -> Iterator[tuple[str, list[str]]]:
+    """Each import's module, if it has a `from`, and the names that it lists."""
+    for found in _IMPORT.finditer(text):
+        before = _BEFORE_IMPORT.fullmatch(text, text.rfind("\n", 0, found.start()) + 1, found.start())
+        if before is not None:
+            yield before[1] or "", _NAME.findall(_NOT_A_NAME.sub("", found[1]))

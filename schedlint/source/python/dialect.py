@@ -8,11 +8,7 @@ import posixpath
 import re
 import warnings
 from collections.abc import Collection, Iterable
-from functools import cache
 from importlib.util import decode_source
-
-import tree_sitter_python
-from tree_sitter import Language, Parser
 
 from schedlint.model import Span
 from schedlint.source.facts import Import, Write
@@ -20,7 +16,7 @@ from schedlint.source.frame import Frame
 from schedlint.source.index import Index
 from schedlint.source.python import library
 from schedlint.source.python.imports import ModuleFinder
-from schedlint.source.python.statements import lower_body
+from schedlint.source.python.statements import PythonModule
 from schedlint.source.scope import Module, Scope
 from schedlint.source.values import UNKNOWN, Known, Outside, Package, Value
 
@@ -39,11 +35,6 @@ def _compiles(data: bytes) -> bool:
     return True
 
 
-@cache
-def _language() -> Language:
-    return Language(tree_sitter_python.language())
-
-
 class Python:
     suffixes: tuple[str, ...] = (".py",)
     constructor = "__init__"
@@ -58,7 +49,7 @@ class Python:
         # Text handed to us is decoded already, whatever its coding line says.
         text = data if path in self.index.files.overlaid else decode_source(data).encode()
         text = data if text == data else text  # keep one copy
-        return Module(path, text, "python", self, Parser(_language()).parse(text).root_node, lower_body)
+        return PythonModule(path, text, self)
 
     def real_errors(self, module: Module) -> list[Span]:
         lines = module.data.split(b"\n")
@@ -134,6 +125,8 @@ class Python:
         if scope.name.startswith("_") and scope.owner is None:
             return [own]
         paths = self.index.files.containing(scope.name, self.suffixes)
+        used = re.compile(re.escape(scope.name.encode()) + rb"\b(?<!\w" + re.escape(scope.name.encode()) + rb")")
+        paths = [path for path in paths if used.search(self.index.files.read(path))]
         if len(paths) < 4:
             return paths
         # A common name: keep the files that also name its module or its class.

@@ -4,21 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from tree_sitter import Node
 
 from schedlint.source.body import Body, Lower
+from schedlint.source.dialect import Dialect
 from schedlint.source.facts import Call, Exit, Expr, Import, Name, Op, Region, RegionKind, Write, written
 from schedlint.source.python.expressions import Expressions, line_of, parts_of
-from schedlint.source.scope import MAX_DEPTH, Header, Scope, TooDeep
+from schedlint.source.python.outline import Outline
+from schedlint.source.scope import MAX_DEPTH, Header, Module, Scope, TooDeep
 
 _PROCESS_EXITS = frozenset({"sys.exit", "os._exit", "exit"})
 
 
+class PythonModule(Module):
+    def __init__(self, path: str, data: bytes, dialect: Dialect) -> None:
+        self.outline = Outline(data)
+        super().__init__(path, data, "python", dialect, self.outline.root, lower_body)
+
+    def roots(self) -> list[Node]:
+        return self.outline.roots()
+
+    def tree_at(self, offset: int) -> Node:
+        return self.outline.tree_at(offset)
+
+
 def lower_body(scope: Scope) -> Body:
     statements = Statements(scope)
-    statements.block(scope.node if scope.kind == "module" else _definition(scope.node).child_by_field_name("body"))
+    node = cast(PythonModule, scope.module).outline.in_full(_definition(scope.node)) if scope.parent else scope.node
+    statements.block(node.child_by_field_name("body") or node)
     return statements.body
 
 

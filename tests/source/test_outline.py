@@ -1,0 +1,65 @@
+import argparse
+import asyncio.base_events
+import inspect
+import typing
+from pathlib import Path
+
+import pytest
+
+from schedlint.analysis.project import build_index
+from schedlint.model import Settings
+from schedlint.source.python import outline
+from tests.projects import write
+
+BODY = "".join(f"    step_{n}(argument)\n" for n in range(20))
+AWKWARD = f'''
+def plain(a):  # note:
+{BODY}
+# about the next one
+def one_line(): ...
+class After:
+    x = 1
+    async def method(
+        self, table={{"a":
+            1}},
+    ) -> dict[
+        str, int
+    ]:
+        # first
+    {BODY.replace(chr(10), chr(10) + "    ")}    last("é")  # é
+TEMPLATE = """
+def not_code():
+{BODY}"""
+def has_text():
+{BODY}    return """
+def inside():
+{BODY}"""
+def outdented():
+{BODY}    return call(
+    1
+)
+def last():
+{BODY}    end()'''
+
+
+def facts(scope):
+    sites = [(type(site).__name__, site.line, getattr(site, "name", "")) for site in scope.body.sites]
+    return scope.qualified_name, scope.line, sites, [facts(inner) for inner in scope.body.scopes]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [AWKWARD, *(Path(module.__file__).read_text() for module in (argparse, asyncio.base_events, inspect, typing))],
+    ids=["awkward", "argparse", "asyncio", "inspect", "typing"],
+)
+def test_an_outline_gives_the_same_facts_as_a_full_parse(tmp_path, monkeypatch, source):
+    write(tmp_path, {"app.py": source.encode()})
+
+    def read(smallest):
+        monkeypatch.setattr(outline, "_SMALLEST_FILE", smallest)
+        module = build_index(Settings(root=tmp_path)).module("app.py")
+        return (facts(module), module.comments("#"), module.syntax_errors()), len(module.roots())
+
+    (in_parts, trees), (whole, _) = read(0), read(10**9)
+    assert trees > 1
+    assert in_parts == whole
