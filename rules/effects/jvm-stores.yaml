@@ -72,7 +72,7 @@
     - "{org.springframework.data.redis,org.redisson,redis.clients,io.lettuce}.*.{set,setex,put,putAll,hset,add,sadd,zadd,expire,del}"
 
 - effect: shared-read
-  label: loads a whole table
+  label: reads shared rows
   whole-table: true
   without-arguments: true
   calls:

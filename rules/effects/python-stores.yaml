@@ -81,7 +81,7 @@
     - ~*redis*.{set,setex,hset,hdel,sadd,srem,zadd,zrem,delete,expire}
 
 - effect: shared-read
-  label: loads a whole table
+  label: reads shared rows
   whole-table: true
   calls:
     - "*.{objects,query}.{all,values,values_list,select_related,prefetch_related,order_by}"

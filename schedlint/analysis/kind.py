@@ -29,8 +29,11 @@ _CHANGES = re.compile(
     r"(.*[._])?(create|insert|add|update|upsert|delete|remove|purge|prune|expire|archive|cancel|mark|submit|send|post"
     r"|publish|notify|upload|charge|refund|destroy|terminate|save|bulk)([_A-Z]\w*)?"
 )
-_WARMS = re.compile(r"cache|preload|warm|reload", re.IGNORECASE)
-_REPORTS_ITSELF = re.compile(r"heart_?beat|(^|_)beat$|keep_?alive|liveness", re.IGNORECASE)
+_WARMS = re.compile(r"cache|preload|warm|reload")
+_REPORTS_ITSELF = re.compile(r"heart ?beat|\bbeat$|keep ?alive|liveness")
+_ELECTS = re.compile(
+    r"\b(elect(ion|or)?|leader(ship)?|primary)\b.*\b(check|monitor|loop|renew|maintain|run|watch)|(renew|maintain|elect) leader"
+)
 
 
 def judge(registration: Registration, behaviour: Behaviour, guards: Sequence[Guard], only_elects: bool) -> Verdict:
@@ -38,7 +41,7 @@ def judge(registration: Registration, behaviour: Behaviour, guards: Sequence[Gua
     shared = next((guard for guard in guards if guard.kind in ("lock", "leader", "claim", "gate")), None)
     # In a claim, a host's name is the owner's stamp.
     seen = [each for each in behaviour.seen if each.role != OWN_NAME or shared is None or shared.kind != "claim"]
-    verdict = _by_evidence(seen, behaviour.resolved, registration.name or "")
+    verdict = _by_evidence(seen, behaviour.resolved, _words(registration))
     if scheduler.queued or scheduler.coordination != "process":
         if verdict.kind == "singleton":
             return verdict._replace(confidence="high")
@@ -58,6 +61,13 @@ def judge(registration: Registration, behaviour: Behaviour, guards: Sequence[Gua
     return Verdict("singleton", "medium", f"it {shared.label}, so its author meant one run", (shared.evidence,))
 
 
+def _words(registration: Registration) -> str:
+    """The names of the job and its class, as lower-case words."""
+    owner = registration.target.scope.owner if registration.target else None
+    names = f"{owner.name if owner else ''} {registration.name or ''}"
+    return " ".join(re.findall(r"[A-Z]?[a-z]+", names)).lower()
+
+
 def _by_evidence(seen: list[Observation], resolved: bool, name: str) -> Verdict:
     shared = _nearest(seen, SHARED_EFFECTS)
     if shared is None:
@@ -72,7 +82,11 @@ def _by_evidence(seen: list[Observation], resolved: bool, name: str) -> Verdict:
     if _REPORTS_ITSELF.search(name) and (read is None or shared.repeatable):
         return _verdict("per-node", "low", f"it {shared.label}, and its name says that it reports on itself", shared)
 
-    if own is not None and own.certain and own.role == OWN_STATE and own.step.depth == depth + 1 <= _NEAR:
+    if _ELECTS.search(name) and shared.role == "db-write":
+        return Verdict(
+            "unclear", "low", "it may be the election that every process must take part in", (shared.evidence,)
+        )
+    if own is not None and own.certain and own.role != OWN_FILES and own.step.depth == depth + 1 <= _NEAR:
         return _mixed(own, shared)
     if read is None and depth > _NEAR + 1:
         return Verdict("unclear", "low", f"it {shared.label}, but only far below its own body", (shared.evidence,))

@@ -15,7 +15,7 @@ from django.core.mail import send_mail
 from django.db import models
 from django.db.models import F
 from prometheus_client import Gauge
-from sqlalchemy import select, update
+from sqlalchemy import insert, select, update
 from sqlalchemy.orm import DeclarativeBase, sessionmaker
 
 class Order(models.Model): ...
@@ -176,6 +176,8 @@ def test_an_error_report_is_not_the_work(tmp_path):
         ("db.execute('DELETE FROM a WHERE old')", True),
         ("db.execute('INSERT INTO a VALUES (1) ON CONFLICT DO NOTHING')", True),
         ("Order.objects.filter(due=True).update(late=True)", True),
+        ("Session().execute(insert(Row).values(a=1).on_conflict_do_nothing())", True),
+        ("try:\n    Order.objects.create(day=1)\nexcept IntegrityError:\n    pass", True),
         ("db.execute('INSERT INTO a VALUES (1)')", False),
         ("db.execute('UPDATE a SET n = n + 1')", False),
         ("Order.objects.update(n=F('n') + 1)", False),

@@ -1,12 +1,16 @@
 """Decides what only the rest of a job can tell about one of its steps."""
 
+import re
+
 from schedlint.analysis.effects.observation import OPAQUE, SHARED_READ, Observation
 from schedlint.analysis.flow import sources
 from schedlint.analysis.trace import Step
-from schedlint.source.facts import Attr, Call, Expr, Write
+from schedlint.source.facts import Attr, Call, Expr, Write, written
 from schedlint.source.values import Ref
 
 _MAX_LOADED_DEPTH = 3
+_UPSERTS = ("on_conflict", "on_duplicate_key", "onConflict", "onDuplicateKey")
+_DUPLICATE = re.compile(r"Integrity|Duplicate|UniqueViolation|NotUnique")
 
 
 def settled(seen: list[Observation]) -> list[Observation]:
@@ -22,12 +26,21 @@ def settled(seen: list[Observation]) -> list[Observation]:
         elif each.role == "commit":  # with no write in sight, it saves changed attributes
             if each.step.frame not in writing and _changes_attributes(each.step):
                 result.append(each._replace(role="db-write"))
+        elif each.role == "db-write" and not each.repeatable and "insert" in each.label:
+            result.append(each._replace(repeatable=_tolerates_duplicate(each.step)))
         elif each.role == "memory" and each.step.depth <= _MAX_LOADED_DEPTH:
             parts = (part for expr in _stored(each.step) for part in sources(Ref(expr, each.step.frame), False, False))
             result.append(each._replace(loaded=any(isinstance(p.expr, Call) and p.expr in fetches for p in parts)))
         else:
             result.append(each)
     return result
+
+
+def _tolerates_duplicate(insert: Step) -> bool:
+    """Whether the statement is made an upsert, or a clash with a unique key is caught."""
+    upserts = any(call.name.startswith(_UPSERTS) for call in insert.frame.scope.body.calls)
+    caught = (handler.expr for region, _ in insert.regions() for handler in region.handlers)
+    return upserts or any(types is not None and _DUPLICATE.search(written(types)) for types in caught)
 
 
 def _stored(step: Step) -> list[Expr]:

@@ -129,7 +129,8 @@ class ProcessState:
         )
 
     def _taken(self, step: Step, name: str, verb: str) -> Observation | None:
-        return None if name in self._filled else Observation(OWN_STATE, step, f"{verb} `{name}` in this process")
+        is_input = name not in self._filled and not _HOOKS.search(name)
+        return Observation(OWN_STATE, step, f"{verb} `{name}` in this process") if is_input else None
 
     def _is_shared_name(self, frame: Frame, name: Name, path: list[Expr]) -> bool:
         value = frame.value(name)
