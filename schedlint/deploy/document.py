@@ -70,7 +70,8 @@ class Node:
 
 def read_text(files: Files, path: str) -> str:
     data = files.read(path)
-    return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
+    text = data.decode(json.detect_encoding(data), "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
 
 
 def load(files: Files, path: str) -> Node:

@@ -50,7 +50,7 @@ def _from_json(files: Files) -> Iterator[Environment]:
             surge = service.at("deploymentConfiguration.maximumPercent")
             replicas = _replicas(service["desiredCount"], service["schedulingStrategy"])
             workload = _workload(task["family"].text, replicas, task["containerDefinitions"], surge)
-            workloads.append(workload if service else workload._replace(overlap=None, uncounted=True))
+            workloads.append(workload if service else workload._replace(overlap=None))
         yield paths.environment(stage or "", workloads)
 
 

@@ -35,7 +35,7 @@ def script(path: str, call: Invocation, place: Place) -> list[Process]:
             return _with_uvicorn(path, frame, run, call, place)
     if any(_FORKS.search(files.read(each)) for each in near):
         return [Process("server", call, (path,), main=path, workers=Count())]
-    serves = _SERVES.search(data) is not None
+    serves = any(_SERVES.search(files.read(each)) for each in near)
     return [Process("server" if serves else "script", call, (path,), main=path, alone=not serves)]
 
 

@@ -14,6 +14,7 @@ from schedlint.model import Evidence, Span
 
 _TRUE = ("true", "1", "yes", "on")
 _DEFAULT_APPS = {"flask": ("wsgi", "app"), "fastapi": ("main", "app", "api", "app.main", "app.app", "app.api")}
+_USUAL_APP_FILES = ("wsgi.py", "asgi.py", "app.py", "main.py")
 _APP_VARIABLES = {"flask": "FLASK_APP", "uvicorn": "UVICORN_APP"}
 _UWSGI_APP_KEYS = ("module", "wsgi", "wsgi-file", "file", "mount")
 _INI_LINE = re.compile(r"\s*([\w-]+)\s*[=:]\s*(.*)")
@@ -42,10 +43,12 @@ def server(name: str, call: Invocation, place: Place) -> Process:
     default = setting("wsgi_app") or variables.get(_APP_VARIABLES.get(name, ""))
     references = [*_references(words, named), *([default.text] if default else _DEFAULT_APPS.get(name, ()))]
     module = next((found for each in references if (found := place.module(each, workdir))), None)
+    # A config that is read by itself does not always name the application.
+    usual = () if references else (place.file(each, workdir) for each in _USUAL_APP_FILES)
     return Process(
         "server",
         call,
-        (module,) if module else (),
+        tuple(filter(None, (module, *usual))),
         workers=ONE if single else workers_of(given),
         preload=Evidence(preload.span, "loads the application before it forks")
         if _is_on(preload) and preload
@@ -115,7 +118,8 @@ def _references(words: Sequence[str], config: str | None) -> list[str]:
     others = [
         word for before, word in plain if not before.startswith("-") or "=" in before or before in ("--app", "-A")
     ]
-    return [*apps, *(word for word in others if word not in ("run", "dev")), *(word for _, word in plain[-1:])]
+    last = [word for _, word in plain[-1:]]
+    return [word for word in (*apps, *others, *last) if word not in ("run", "dev") and not word.startswith("-")]
 
 
 def _ini(place: Place, path: str) -> dict[str, Variable]:

@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from itertools import chain
 
 from schedlint.deploy import paths
 from schedlint.source.files import Files
@@ -9,6 +10,7 @@ from schedlint.source.files import Files
 _JVM_BUILDS = ("pom.xml", "build.gradle", "build.gradle.kts")
 _PYTHON_MARKERS = ("pyproject.toml", "setup.py", "requirements.txt", "Pipfile", "manage.py", "Dockerfile", "Procfile")
 _JVM_APPLICATION = re.compile(rb"@SpringBootApplication|SpringApplication\.run|runApplication<|@QuarkusMain")
+_JVM_SERVES = re.compile(rb"starter-(web|jersey|graphql)|quarkus-rest|@(Rest)?Controller|@\w+Listener\(|@Path\(")
 _DECLARED_NAME = re.compile(
     rb"""^(?:rootProject\.)?name\s*=\s*["']([\w.-]+)|<(?:artifactId|finalName)>([\w.-]+)<""", re.MULTILINE
 )
@@ -18,6 +20,7 @@ _POM_REFERENCES = re.compile(rb"<(parent|dependencies|plugins|dependencyManageme
 class Services:
     def __init__(self, files: Files) -> None:
         self._files = files
+        self._serves: dict[str, bool] = {}
         self._runs: dict[str, set[str]] = {}
 
     @cached_property
@@ -44,6 +47,15 @@ class Services:
         if len(self.folders) < 2 or not running:
             return ""
         return running[0] if len(running) == 1 else _innermost(path, list(self._modules)) or ""
+
+    def serves_requests(self, folder: str) -> bool:
+        """Whether a JVM service has a web stack or listens to a queue."""
+        if folder not in self._serves:
+            modules = self._closure(folder) | {""}
+            sources = (path for path in self._files.ending(".java", ".kt") if paths.is_under(path, folder))
+            builds = (self._modules.get(each, b"") for each in modules)
+            self._serves[folder] = any(map(_JVM_SERVES.search, chain(builds, map(self._files.read, sources))))
+        return self._serves[folder]
 
     def names(self, folder: str) -> set[str]:
         """What an image of the code in this folder may be called."""

@@ -46,16 +46,16 @@ def _commands(files: Files) -> Iterator[tuple[str, tuple[str, ...]]]:
 
 
 def _alone(path: str, container: Container, weight: Weight = Weight.ONE_INSTANCE) -> Environment:
-    return paths.environment(path, [Workload(path, Count(), (container,), uncounted=True)], weight=weight)
+    return paths.environment(path, [Workload(path, Count(), (container,))], weight=weight)
 
 
 def _unit(files: Files, path: str) -> Iterator[Workload]:
     """A systemd service. Only the last `Environment=` line is read."""
     keys = supervisord.sections(files, path).get("Service", {})
-    if start := keys.get("ExecStart"):
-        setting = keys.get("Environment", Variable("", start.span))
+    if start := keys.get("execstart"):
+        setting = keys.get("environment", Variable("", start.span))
         variables = {k: Variable(v, setting.span) for k, v in re.findall(r"""(\w+)=["']?([^\s"']*)""", setting.text)}
         command = Command.shell(start.text.lstrip("-@+!"), start.span)
         container = Container(path, start.span, folder=paths.folder_of(path), command=command, variables=variables)
-        once = "Type" in keys and keys["Type"].text == "oneshot"
+        once = "type" in keys and keys["type"].text == "oneshot"
         yield Workload(path, Count(), (container,), overlap=False, uncounted=True, transient=once)

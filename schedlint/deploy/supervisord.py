@@ -56,7 +56,7 @@ def programs(files: Files, path: str, caller: Invocation) -> Iterator[tuple[Invo
 
 
 def sections(files: Files, path: str) -> dict[str, dict[str, Variable]]:
-    """An ini file with its lines, which `configparser` does not keep."""
+    """An ini file with its lines, which `configparser` does not keep. Keys are in lower case."""
     found: dict[str, dict[str, Variable]] = {}
     keys: dict[str, Variable] = {}
     key = ""
@@ -68,6 +68,6 @@ def sections(files: Files, path: str) -> dict[str, dict[str, Variable]]:
         elif line and continues:
             keys[key] = keys[key]._replace(text=f"{keys[key].text.rstrip(chr(92))} {line}"[:20_000])
         elif match := _KEY.match(line):
-            key = match[1]
+            key = match[1].lower()
             keys[key] = Variable(match[2], Span.at(path, number))
     return found

@@ -118,7 +118,7 @@ class Environment(NamedTuple):
 
 
 def whole_number(text: str | None) -> int | None:
-    digits = (text or "").strip()
+    digits = (text or "").strip().removesuffix(".0")
     return int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 10 else None
 
 

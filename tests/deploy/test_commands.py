@@ -238,3 +238,32 @@ def test_a_jvm_library_runs_in_each_application_that_uses_it(tmp_path):
         files[f"k8s/{name}.yaml"] = deployment(f"replicas: {count}", "", name).replace("shop:1", f"acme/shop-{name}")
     files["mail/src/main/java/Own.java"] = job % "Own"
     assert {job.service: job.copies.steady for job in analysed(tmp_path, files).jobs} == {"core": 5, "mail": 7}
+
+
+@pytest.mark.parametrize(("path", "several"), [("wsgi.py", True), ("clock.py", False)])
+def test_a_config_that_names_no_application(tmp_path, path, several):
+    found = copies(tmp_path, {"app.py": "", path: AT_IMPORT, "gunicorn.conf.py": "workers = 4"})
+    assert (found.steady, found.several) == (None, several)
+
+
+def test_a_loggers_name_in_settings_loads_nothing(tmp_path):
+    settings = "INSTALLED_APPS = []\nLOGGING = {'loggers': {'app': {}}}\nNAME = 'app'"
+    files = {"wsgi.py": "", "settings.py": settings}
+    assert (
+        copies(tmp_path, files | compose("gunicorn wsgi", environment="[DJANGO_SETTINGS_MODULE=settings]")).steady
+        is None
+    )
+
+
+@pytest.mark.parametrize(("starter", "dedicated"), [("spring-boot-starter-web", False), ("spring-boot-starter", True)])
+def test_a_jvm_service_without_a_web_stack_only_schedules(tmp_path, starter, dedicated):
+    files = {
+        "app.py": "",
+        "pom.xml": f"<dependencies><artifactId>{starter}</artifactId></dependencies>",
+        "src/main/java/App.java": """
+            import org.springframework.scheduling.annotation.*;
+            @EnableScheduling class App { @Scheduled(fixedRate = 60000) void tidy() {} }
+        """,
+    }
+    found = copies(tmp_path, files | compose("java -jar app.jar"))
+    assert (found.steady, found.dedicated) == (2, dedicated)

@@ -146,3 +146,8 @@ def test_evidence_points_at_the_value_and_not_the_template(tmp_path):
 def test_overrides(tmp_path, settings, steady):
     found = copies(tmp_path, compose("gunicorn -w 3 app:app"), **settings)
     assert (found.steady, found.peak, found.declared) == (steady, steady, True)
+
+
+def test_one_replica_of_an_unknown_number_of_workers_is_not_one_copy(tmp_path):
+    found = copies(tmp_path, {"Procfile": "web: gunicorn app:app"}, replicas=1)
+    assert (found.steady, found.several) == (None, True)

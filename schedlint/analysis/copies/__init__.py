@@ -9,6 +9,8 @@ from schedlint.deploy.workload import Environment, Weight
 from schedlint.model import Copies, Evidence, Job, Settings
 from schedlint.source.index import Index
 
+_UNKNOWN = Tally(Copies())
+
 
 def count_copies(index: Index, jobs: Sequence[Job], settings: Settings) -> tuple[list[Job], tuple[Evidence, ...]]:
     """The jobs with their copies and service, and a remark on each deployment file that is not understood."""
@@ -31,7 +33,7 @@ def count_copies(index: Index, jobs: Sequence[Job], settings: Settings) -> tuple
     return counted, tuple(sorted(remarks))
 
 
-def _copies(job: Job, deployments: Deployments, shares: Shares) -> Copies:
+def _copies(job: Job, deployments: Deployments, shares: Shares) -> Tally:
     def hides_copies(environment: Environment) -> bool:
         owner = deployments.services.owner(environment.failure.span.path) if environment.failure else None
         return bool(environment.failure) and (not owner or owner in deployments.services.running(job.span.path))
@@ -39,12 +41,15 @@ def _copies(job: Job, deployments: Deployments, shares: Shares) -> Copies:
     for weight in sorted(Weight, reverse=True):
         peers = [each for each in deployments.environments if each.weight == weight]
         found = [tally(each, own) for each in peers if (own := shares.of(job, each))]
-        largest = max(found, key=Tally.size).copies if found else Copies()
+        largest = max(found, key=Tally.size, default=_UNKNOWN)
         if weight == Weight.DEVELOPMENT:
             # One copy on a developer's machine says nothing about production.
-            return largest if largest.several else Copies()
+            return largest if largest.copies.several else _UNKNOWN
         if any(map(hides_copies, peers)):
-            return Copies(workers=largest.workers, several=largest.several, evidence=largest.evidence)
+            known = largest.copies
+            return largest._replace(
+                copies=Copies(workers=known.workers, several=known.several, evidence=known.evidence)
+            )
         if found:
             return largest
-    return Copies()
+    return _UNKNOWN

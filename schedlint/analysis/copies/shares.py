@@ -62,7 +62,8 @@ class Shares:
             is_ours = service in services or len(self._services.folders) < 2
             ranked = [each for role in ("jvm", "opaque") for each in running.processes if each.role == role]
             if ranked and not running.workload.transient and (is_ours or not service):
-                found.append(Share(running, ranked[0], ONE, sure=is_ours))
+                alone = not self._services.serves_requests(service or "")
+                found.append(Share(running, ranked[0]._replace(alone=alone), ONE, sure=is_ours))
         return [share for share in found if share.sure] or found
 
     def _share(self, job: Job, running: Running, process: Process, services: list[str]) -> Share | None:
@@ -76,7 +77,8 @@ class Shares:
             return Share(running, process, ONE, not process.invocation.maybe) if is_its_app else None
         by_command = job.scheduler.name in _run_by_commands()
         if process.role == "opaque" or not (process.modules or by_command or process.hooks):
-            unclear = may_be_ours and not running.workload.transient
+            only_scripts = process.role != "opaque" and job.starts and all(each.phase == "main" for each in job.starts)
+            unclear = may_be_ours and not running.workload.transient and not only_scripts
             workers = Count() if process.role == "opaque" else process.workers
             return Share(running, process, workers, sure=False) if unclear else None
         if by_command:
@@ -94,7 +96,7 @@ class Shares:
         if phase == "main":
             is_command = path == process.main or (process.main is not None and self._is_subcommand(start, process))
             return share._replace(workers=ONE if process.workers.steady else process.workers) if is_command else None
-        if running.workload.transient or not self._is_loaded(process, path):
+        if running.workload.transient or not self._loading.loads(process, path):
             return None
         if phase == "master":
             return share._replace(workers=ONE) if process.role == "server" else None
@@ -111,12 +113,6 @@ class Shares:
         if phase == "unknown" and (process.preload or process.role == "queue"):
             return share._replace(sure=False, workers=Count())
         return share
-
-    def _is_loaded(self, process: Process, path: str) -> bool:
-        if self._loading.loads(process, path):
-            return True
-        # A server's config does not always name the application.
-        return not process.modules and process.role == "server" and len(self._services.folders) < 2
 
     def _is_subcommand(self, start: Start, process: Process) -> bool:
         """Whether it is a command that another file of the script's command line tool defines."""

@@ -14,7 +14,8 @@ _TIMES = " \N{MULTIPLICATION SIGN} "
 
 class Tally(NamedTuple):
     copies: Copies
-    least: int
+    least: int = 1
+    unknown_workers: int = 0  # where an instance has an unknown number, the least that it can be
 
     def size(self) -> tuple[int, bool, int, bool, bool]:
         """An unknown count outranks a known one that it is sure to reach."""
@@ -53,11 +54,13 @@ def tally(environment: Environment, shares: list[Share]) -> Tally:
         environment=environment.name,
         evidence=_evidence(sure),
     )
-    return Tally(copies, least)
+    uncertain = [share.workers.least for share in sure if share.workers.steady is None]
+    return Tally(copies, least, max(uncertain, default=0))
 
 
-def overridden(copies: Copies, job: Job, settings: Settings) -> Copies:
+def overridden(found: Tally, job: Job, settings: Settings) -> Copies:
     """`--replicas` counts instances, each with its workers. `instances` counts the application's processes."""
+    copies = found.copies
     if settings.replicas is not None:
         workers = copies.workers or 1
         steady = settings.replicas * workers
@@ -66,10 +69,11 @@ def overridden(copies: Copies, job: Job, settings: Settings) -> Copies:
         steady, summary = settings.instances, f"{counted(settings.instances, 'instance')}, as the config says"
     else:
         return copies
+    unknown = found.unknown_workers if settings.replicas else 0
     return copies._replace(
-        steady=steady,
-        peak=steady,
-        several=steady > 1,
+        steady=None if unknown else steady,
+        peak=None if unknown else steady,
+        several=steady > 1 or unknown > 1,
         declared=True,
         summary=summary,
         environment=None,
