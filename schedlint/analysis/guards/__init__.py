@@ -63,6 +63,10 @@ class Guards:
             if guard := guard_of(attempt, work):
                 found.append(_in_context(catalog, guard, attempt, registration))
                 decided |= attempt.reach.tests
+        if not registration.span.path.endswith(".py"):
+            from schedlint.analysis.guards.spring.declared import annotated_locks
+
+            found += annotated_locks(catalog, registration, trace, work)
         found = found or list(never_taken(catalog, trace))
         for (region, frame), count in _conditions(work).items():
             if 2 * count >= len(work) and region.expr is not None and region.expr not in decided:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from schedlint.analysis.guards.attempts import Attempt
+from schedlint.analysis.guards.catalog import Idiom
 from schedlint.analysis.guards.names import ingredients
 from schedlint.analysis.guards.takes import sounds_like_lock, spelled, sql_of
 from schedlint.analysis.trace import Step
@@ -16,6 +17,7 @@ from schedlint.source.values import Func, Known, Ref
 
 # A shorter wait is a retry: the winner is rarely done by then.
 _LONG_WAIT_S = 5
+_LONG_HOLD_S = 15 * 60
 _RECHECK = re.compile(r"last|already|done|sent|exists|recent|(?<![a-z])(due|ran)|processed|fresh|stale|locked", re.I)
 _RENEWS = re.compile(r"renew|heartbeat|keep_?alive|watchdog|extend_?(lock|lease)|refresh_?(lock|lease)", re.I)
 _AWAITS_VARIABLE = re.compile(r"await [\w.]+(?![\w.(])")
@@ -34,7 +36,7 @@ def with_defects(guard: Guard, attempt: Attempt, covered: list[Step]) -> Guard:
     return guard._replace(
         blocks=_blocks(attempt) if covered and guard.hold and guard.hold.seconds == 0 and not guard.every else None,
         unsafe_release=_unsafe_release(guard, attempt),
-        outlived=_outlived(attempt, covered) if guard.hold and guard.hold.seconds == 0 and not guard.every else None,
+        outlived=outlived(attempt, covered) if ends_with_run(guard) else None,
     )
 
 
@@ -157,17 +159,23 @@ def _is_clock(attempt: Attempt, part: Ref) -> bool:
     return isinstance(part.expr, Call) and attempt.catalog.idiom(part.frame, part.expr, "clock") is not None
 
 
-def _outlived(attempt: Attempt, covered: list[Step]) -> Evidence | None:
+def ends_with_run(guard: Guard) -> bool:
+    """Whether the lock is given up soon after the run, and not kept for as long as its work may take."""
+    hold, lease = guard.hold and guard.hold.seconds, guard.lease and guard.lease.seconds
+    return hold is not None and not guard.every and hold < min(lease or _LONG_HOLD_S, _LONG_HOLD_S)
+
+
+def outlived(attempt: Attempt, covered: list[Step]) -> Evidence | None:
     reach, catalog = attempt.reach, attempt.catalog
     held = [step for step in attempt.later if reach.covers(step)]
     if attempt.take.form == "decorator":
-        held = attempt.trace.calls()
+        held = [step for step in attempt.trace.calls() if step not in attempt.take.step.stack()]
     if covered and (ended := _transaction_ends_first(attempt, covered)):
         return ended
     for step in held:
         if _left_unawaited(step):
             return Evidence(step.span, "returns a coroutine, which runs after the release")
-        idiom = catalog.step_idiom(step, "hand-off")
+        idiom = catalog.step_idiom(step, "hand-off") or _async_method(step)
         if idiom is None or not isinstance(step.site, Call) or step.site.awaited:
             continue
         handed: set[object] = {step.site, *step.site.args}
@@ -181,6 +189,14 @@ def _outlived(attempt: Attempt, covered: list[Step]) -> Evidence | None:
         if inside and 2 * len(inside) >= len(covered) and not released_there and not _waits_for(attempt, step, held):
             return Evidence(step.span, f"hands the work to {idiom.title} and does not wait for it")
     return None
+
+
+def _async_method(step: Step) -> Idiom | None:
+    if not step.inner or step.frame.scope.module.language == "python":
+        return None
+    from schedlint.analysis.guards.spring.proxies import runs_async
+
+    return Idiom("hand-off", "an `@Async` method") if runs_async(step) else None
 
 
 def _transaction_ends_first(attempt: Attempt, covered: list[Step]) -> Evidence | None:

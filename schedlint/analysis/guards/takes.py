@@ -117,6 +117,15 @@ class Take:
         return " ".join([self.step.written, *words])
 
 
+def in_seconds(count: Ref, unit: Ref | None, otherwise: float | None = 1) -> float | None:
+    """A duration, or a count of a `TimeUnit` that is given beside it, or else of `otherwise` seconds."""
+    if unit is not None:
+        from schedlint.source.jvm.library import unit_seconds
+
+        otherwise = unit_seconds(unit.value)
+    return count.value.seconds(otherwise) if otherwise else None
+
+
 def spelled(expr: Expr) -> list[str]:
     """The names and strings in an expression."""
     return [

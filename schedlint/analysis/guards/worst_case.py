@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from schedlint.analysis.guards.catalog import Catalog, Idiom
+from schedlint.analysis.guards.takes import in_seconds
 from schedlint.analysis.registration import Registration
 from schedlint.analysis.trace import Step
 from schedlint.model import Evidence, Runtime
@@ -37,7 +38,9 @@ def task_limit(catalog: Catalog, registration: Registration) -> Runtime | None:
 
 def _seconds(idiom: Idiom, args: Args) -> float | None:
     given = args.named(idiom.params)
-    seconds = next((given[name].value.seconds(idiom.unit) for name in idiom.limit if name in given), None)
+    if "unit" in idiom.params and "unit" not in given:
+        return None  # a namesake, such as a map's `get`
+    seconds = next((in_seconds(given[name], given.get("unit"), idiom.unit) for name in idiom.limit if name in given), 0)
     return seconds if seconds and seconds > 0 else None
 
 

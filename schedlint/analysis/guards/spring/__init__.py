@@ -1,0 +1,1 @@
+"""The guards that Java and Kotlin declare rather than call: annotations, aspects, bean conditions and monitors."""
