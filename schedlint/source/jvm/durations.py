@@ -10,7 +10,8 @@ _COMPOSITE = re.compile(
 )
 _PART = r"[+-]?[0-9]{1,30}"
 _ISO = re.compile(
-    rf"([+-]?)P(?=.)(?:({_PART})D)?(?:T(?=.)(?:({_PART})H)?(?:({_PART})M)?(?:({_PART}(?:[.,][0-9]{{0,9}})?)S)?)?",
+    rf"([+-]?)P(?=.*[0-9])(?:({_PART})D)?(?:(?:T(?=.)|(?-i:t))"
+    rf"(?:({_PART})H)?(?:({_PART})M)?(?:({_PART}(?:[.,][0-9]{{0,9}})?)S)?)?",
     re.IGNORECASE | re.ASCII,
 )
 

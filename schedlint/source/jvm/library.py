@@ -22,6 +22,7 @@ _UNITS = {
 _CONSTANTS: dict[str, object] = {
     "java.lang.Boolean.TRUE": True, "java.lang.Boolean.FALSE": False, "java.time.Duration.ZERO": timedelta(),
     "java.lang.Integer.MAX_VALUE": 2**31 - 1, "java.lang.Long.MAX_VALUE": 2**63 - 1,
+    "org.springframework.scheduling.annotation.Scheduled.CRON_DISABLED": "-",
 }  # fmt: skip
 _MILLIS_PER = re.compile(r"MILLIS_PER_(SECOND|MINUTE|HOUR|DAY)")
 _CONVERSION = re.compile(r"(?:to|get|inWhole)([A-Z][a-z]+)")

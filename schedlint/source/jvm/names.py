@@ -91,7 +91,9 @@ class Names:
             writes = module.body.bindings.get(name, ()) if module else ()
             if module and (own := [write for write in writes if not isinstance(write.value, Import)]):
                 return self.index.frame(module).written(reversed(own))
-        return None
+        # To Java, the top level of `Times.kt` is the class `TimesKt`.
+        is_file = name.endswith("Kt") and package in self.packages.members
+        return Package(package) if is_file and self.packages.declaring(package, name[:-2], near) else None
 
     def package_member(self, package: Package, name: str) -> Value:
         path = f"{package.path}.{name}"
