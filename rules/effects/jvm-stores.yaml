@@ -67,6 +67,7 @@
     - ~*{repository,repo,dao,mapper}.{update*,mark*}
 - effect: db-write
   label: writes to Redis
+  incidental: true
   repeatable: true
   calls:
     - "{org.springframework.data.redis,org.redisson,redis.clients,io.lettuce}.*.{set,setex,put,putAll,hset,add,sadd,zadd,expire,del}"

@@ -75,6 +75,7 @@
     - "{redis,valkey,aioredis,django_redis}.*.{incr,incrby,incrbyfloat,decr,decrby,hincrby,hincrbyfloat,zincrby}"
 - effect: db-write
   label: writes to Redis
+  incidental: true
   repeatable: true
   calls:
     - "{redis,valkey,aioredis,django_redis}.*.{set,setex,mset,hset,hmset,hdel,sadd,srem,zadd,zrem,zremrangebyscore,delete,unlink,expire,ltrim}"

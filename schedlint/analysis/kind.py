@@ -32,7 +32,8 @@ _CHANGES = re.compile(
 _WARMS = re.compile(r"cache|preload|warm|reload")
 _REPORTS_ITSELF = re.compile(r"heart ?beat|\bbeat$|keep ?alive|liveness")
 _ELECTS = re.compile(
-    r"\b(elect(ion|or)?|leader(ship)?|primary)\b.*\b(check|monitor|loop|renew|maintain|run|watch)|(renew|maintain|elect) leader"
+    r"\b(elect(ion|or)?|leader(ship)?|primary)\b.*\b(check|monitor|loop|renew|maintain|run|watch)"
+    r"|(renew|maintain|elect) leader"
 )
 
 
@@ -69,7 +70,7 @@ def _words(registration: Registration) -> str:
 
 
 def _by_evidence(seen: list[Observation], resolved: bool, name: str) -> Verdict:
-    shared = _nearest(seen, SHARED_EFFECTS)
+    shared = _nearest((each for each in seen if not each.incidental), SHARED_EFFECTS)
     if shared is None:
         return _without_shared_effect(seen, resolved, name)
     depth = shared.step.depth
@@ -88,7 +89,7 @@ def _by_evidence(seen: list[Observation], resolved: bool, name: str) -> Verdict:
         )
     if own is not None and own.certain and own.role != OWN_FILES and own.step.depth == depth + 1 <= _NEAR:
         return _mixed(own, shared)
-    if read is None and depth > _NEAR + 1:
+    if depth > _NEAR + 1 and _depth(read) > _NEAR + 1 and shared.role not in ("payment", "notify"):
         return Verdict("unclear", "low", f"it {shared.label}, but only far below its own body", (shared.evidence,))
 
     loaded = _nearest((each for each in seen if each.loaded), {"memory"})
@@ -116,6 +117,9 @@ def _without_shared_effect(seen: list[Observation], resolved: bool, name: str) -
         changes = changes._replace(label=f"calls `{changes.step.written}`, which by its name changes something shared")
         if read is not None:
             return _verdict("singleton", "medium", f"it {read.label} and {changes.label}", changes)
+    if (cached := _nearest(seen, SHARED_EFFECTS)) is not None and cached.step.depth <= min(_NEAR, _depth(local) - 1):
+        return _verdict("singleton", "medium", f"it {cached.label}", cached)
+    resolved = resolved and cached is None
     if local is not None and (hidden is None or local.step.depth <= _NEAR + 1):
         confidence: Confidence = "high" if resolved else "medium"
         return _verdict("per-node", confidence, f"it {local.label}, and changes nothing shared", local)

@@ -65,7 +65,9 @@ def needs_key(effect: Effect) -> bool:
 
 def unkeyed_effects(job: Job) -> list[Effect]:
     """The payments, messages and grants that a repeat would make again, worst first."""
-    return worst_first([e for e in job.effects if needs_key(e) and not e.repeatable and e.key is None])
+    unkeyed = [e for e in job.effects if needs_key(e) and not e.repeatable and e.key is None]
+    # A process's alert about itself is not repeated by a replica, and after a crash its cause is gone.
+    return worst_first([e for e in unkeyed if e.kind != "notify" or job.kind != "per-node"])
 
 
 def worst_first(effects: list[Effect]) -> list[Effect]:

@@ -116,6 +116,11 @@ class Scope:
             yield scope
             scope = scope.parent
 
+    def scope_at(self, line: int) -> Scope:
+        """The innermost scope, this one or inside it, that holds a line."""
+        inner = next((each for each in self.body.scopes if each.first_line <= line <= each.end_line), None)
+        return inner.scope_at(line) if inner else self
+
     def mentions(self, text: str) -> bool:
         return self.module.data.find(text.encode(), self.node.start_byte, self.node.end_byte) >= 0
 

@@ -24,11 +24,26 @@ def describe(form: Form, given: Given, owner: Value, frame: Frame, span: Span, s
     """`owner` is the registering method, which leads to the scheduler object."""
     store = _store(form, given, owner, frame, span, starts)
     cleared = store is not None and any(frame.scope.module.mentions(text) for text in listed(form.get("clears")))
+    cleared = cleared or (store is not None and _looks_first(frame.index, span))
     fixed = form.get("id") is True or cleared or given.open or _is_stable(given, form.get("id"))
     met = (each for each in form.get("when", ()) if _holds(each, given, frame.index, store is not None and fixed))
     form = {**form, **next(met, {})}
     title, coordination = form.get("title") or form["name"], form.get("coordination", "process")
     return Scheduler(form["name"], title, coordination, form.get("queued", False), store, fixed)
+
+
+def _looks_first(index: Index, span: Span) -> bool:
+    """Whether the registering function, or its caller in the same file, asks which jobs the store has already."""
+    module = index.module(span.path)
+    if module is None or not module.mentions(".get_job"):
+        return False
+    registering = module.scope_at(span.line)
+    return any(
+        call.name in ("get_job", "get_jobs") and (call.line < span.line if scope is registering else True)
+        for scope in module.scopes_mentioning(".get_job")
+        if scope is registering or (scope.kind == "function" and scope.mentions(f"{registering.name}("))
+        for call in scope.body.calls
+    )
 
 
 def _is_stable(given: Given, name: str | None) -> bool:

@@ -22,6 +22,7 @@ ENTRY_KEYS = (
     "whole-table",
     "without-arguments",
     "new-row-repeats",
+    "incidental",
     "address",
 )
 _ROLES = EFFECTS | OWN_INPUTS | {SHARED_READ, OPAQUE, "sql", "request", "commit", "cache", "none"}
@@ -148,6 +149,7 @@ def _by_entry(entry: Entry, step: Step, args: Args, certain: bool) -> Observatio
         certain=certain,
         grant=entry.get("grant", False),
         whole_table=entry.get("whole-table", False),
+        incidental=entry.get("incidental", False) and step.depth > 1,
     )
     return _refined_write(found) if role == "db-write" else found
 

@@ -24,6 +24,7 @@ class Observation(NamedTuple):
     grant: bool = False
     table: str = ""
     whole_table: bool = False
+    incidental: bool = False  # a helper's own caching, which says nothing about the job
     loaded: bool = False  # what it stores in memory came from outside the process
 
     @property

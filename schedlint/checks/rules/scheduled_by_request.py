@@ -9,6 +9,8 @@ from schedlint.model import Evidence, Job
 def check(job: Job) -> Problem | None:
     if job.fires != "every-process" or job.scheduler.persistent_store or job.kind == "per-node":
         return None
+    if any(guard.kind in ("gate", "leader") and guard.at_start for guard in job.guards):
+        return None  # one chosen process takes all such requests
     if {start.phase for start in job.starts} - {"unknown"} != {"request"}:
         return None
     handler = next(start.span for start in job.starts if start.phase == "request")
