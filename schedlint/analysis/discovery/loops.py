@@ -152,8 +152,8 @@ def _as_function(frame: Frame) -> Func:
 
 
 def _name(scope: Scope, loop: Region) -> str | None:
-    if scope.kind == "function" and scope.name:
-        return scope.name
+    if scope.kind == "function":
+        return next(each.name for each in scope.outward() if each.name)
     calls = (call for call in scope.body.calls if call.within(loop) and not is_logging(call))
     return next((call.name for call in calls if call.name not in _NO_WORK and not pauses.pause_in(call)), None)
 

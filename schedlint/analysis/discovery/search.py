@@ -108,7 +108,9 @@ def _fits(use: Use, call: Call, patterns: Patterns[Form], form: Form) -> bool:
     callee = frame.value(call.callee)
     if isinstance(callee, (Func, Cls)):
         # Only a project's own entries name its own code.
-        return "imports" not in form and any(map(patterns.first, _own_names(callee.scope)))
+        # On the JVM a name includes its package, so a copy of a library inside the project is known by it.
+        may_be_own = "imports" not in form or callee.scope.module.language != "python"
+        return may_be_own and any(map(patterns.first, _own_names(callee.scope)))
     if not isinstance(callee, Outside):
         return False
     given = arguments.of_call(frame.args(call), form)

@@ -105,6 +105,7 @@ def _is_conditional(call: Call, loop: Region | None) -> bool:
 def _lambda_name(function: Func) -> str | None:
     """That of the function that it calls."""
     calls = [call for call in reversed(function.scope.body.calls) if not is_logging(call)]
+    calls.sort(key=lambda call: any(region.kind in ("except", "finally") for region in call.regions()))
     call = next((call for call in calls if call.name not in _CARRIERS), next(iter(calls), None))
     if call is None:
         return None

@@ -14,7 +14,7 @@ from schedlint.source.jvm.placeholders import expanded
 from schedlint.source.scope import Scope
 from schedlint.source.values import Args, Cls, Func, Known, Obj, Outside, Value
 
-_ACCESSOR = re.compile(r"(get|is|set)([A-Z]\w*)")
+_ACCESSOR = re.compile(r"(get|is|set|with)([A-Z]\w*)")
 _WHOLE_NUMBERS = frozenset({"int", "long", "short", "Int", "Integer", "Long", "Short"})
 _FRACTIONS = frozenset({"double", "float", "Double", "Float"})
 _SIMPLE_TYPES = _WHOLE_NUMBERS | _FRACTIONS | {"boolean", "Boolean", "String", "Duration"}
@@ -52,6 +52,8 @@ def configured(frame: Frame, write: Write) -> Value | None:
 def member(frame: Frame, link: Outside, names: Names) -> Value | None:
     """`link` is a member that its parent does not declare, or a call of one."""
     base, name = link.parent, link.name
+    if link.args is not None and isinstance(base, (Obj, Cls)) and (name == "copy" or "lombok.With." in link.path):
+        return frame.index.instance(base.scope)
     if link.args is not None:
         is_getter = link.path.startswith("lombok.Getter.") and isinstance(base, (Obj, Cls))
         field = _field_of(base.scope, name, names) if is_getter and isinstance(base, (Obj, Cls)) else None
@@ -70,6 +72,10 @@ def _class_member(frame: Frame, base: Obj | Cls, name: str, names: Names) -> Val
         return frame.index.instance(cls) if name == "this" else base
     if name in ("baseMapper", "getBaseMapper") and (mapper := _OWN_MAPPER.search(cls.module.data, cls.node.start_byte)):
         return frame.index.frame(cls).value(Typed(dotted(mapper[1].decode(), cls.line)))  # MyBatis-Plus
+    if "enum" in cls.header.modifiers and name in ("name", "ordinal", "values", "valueOf", "entries"):
+        return Outside(f"java.lang.Enum.{name}", base)
+    if _field_of(cls, name, names) and name.startswith("with"):
+        return Outside(f"lombok.With.{name}", base)
     if _field_of(cls, name, names):
         return Outside(f"lombok.{'Setter' if name.startswith('set') else 'Getter'}.{name}", base)
     if name in ("builder", "toBuilder", "copy", "toString", "equals", "hashCode", "getClass"):

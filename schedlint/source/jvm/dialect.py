@@ -19,6 +19,12 @@ from schedlint.source.values import Outside, Package, Value
 _PUBLIC_METHOD = re.compile(rb"public [^=(;{\n]* ([a-z][\w\x80-\xff]*)\(")
 _FUNCTION = re.compile(rb"fun (?:[^(\n]*[ .])?([\w\x80-\xff]+)\(")
 
+_JAVA_SUPERTYPES = re.compile(rb"(?:extends|implements)\s[^{;()]{0,500}\{")
+# After a colon that follows a class's name or its constructor.
+_KOTLIN_SUPERTYPES = re.compile(
+    rb"(?:\) :|\n\):|\b(?:class|object|interface) [^\n(:]*(?:\([^\n]*\))? ?:)(?=([^{]{0,500}))"
+)
+
 
 class Jvm:
     suffixes: tuple[str, ...] = SUFFIXES
@@ -28,6 +34,7 @@ class Jvm:
     def __init__(self, index: Index) -> None:
         self.index = index
         self.names = Names(index)
+        self._heads: dict[bytes, list[bytes]] = {}
 
     def parse(self, path: str, data: bytes) -> Module:
         text = syntax.decoded(data)
@@ -76,16 +83,11 @@ class Jvm:
         return [path for path in paths if path == own or any(name in files.read(path) for name in holders)]
 
     def may_extend(self, data: bytes, name: str) -> bool:
-        word = re.escape(name.encode())
-        for match in re.finditer(word + rb"\b(?<!\w" + word + rb")", data):
-            before = data[max(0, match.start() - 300) : match.start()]
-            if _SUPERTYPE.search(before):
-                return True
-        return False
+        word = name.encode()
+        return any(word in supertypes for supertypes in self._supertypes(data))
 
-
-# What stands before a supertype: a keyword in Java; in Kotlin, a colon after the class's name or constructor.
-_SUPERTYPE = re.compile(
-    rb"(?:(?:extends|implements)\s[\w\s.,<>?]*|(?:\)|(?:class|object|interface) [^\s(:]*(?:<.*>)?)\s*:[\w\s.,<>]*"
-    rb"(?:\([^{]*\),[\w\s.,<>]*)?)\Z"
-)
+    def _supertypes(self, data: bytes) -> list[bytes]:
+        if data not in self._heads:
+            is_kotlin = b"fun " in data or b"val " in data or b";" not in data
+            self._heads[data] = _JAVA_SUPERTYPES.findall(data) + (_KOTLIN_SUPERTYPES.findall(data) if is_kotlin else [])
+        return self._heads[data]

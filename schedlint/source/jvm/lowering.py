@@ -160,6 +160,12 @@ class Lowering:
         line = line_of(name)
         self.body.write(Write(Name(self.text(name).strip("`"), line), value, line, declared)).decorators = decorators
 
+    def caught(self, name: Node | None, kind: Expr) -> None:
+        """The variable of a `catch`, which is no statement of its own."""
+        if name is not None:
+            write = Write(Name(self.text(name), line_of(name)), None, line_of(name), Typed(kind))
+            self.body.bindings.setdefault(self.text(name), []).append(write)
+
     def leave(self, node: Node, kind: Literal["return", "raise", "break", "continue"]) -> None:
         label = node.child_by_field_name("label")
         parts = [part for part in parts_of(node) if part != label] if kind in ("return", "raise") else []

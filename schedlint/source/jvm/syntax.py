@@ -24,6 +24,7 @@ def _blank(match: re.Match[bytes]) -> bytes:
 # Each keeps the length of the text and the place of every line, so that the tree fits the original.
 _REPAIRS: dict[str, tuple[_Repair, ...]] = {
     "java": (
+        (rb"\x00", b" "),
         (rb"(?m)^import module [\w.]+;", _blank),
         (rb"(?:instanceof|case) (?:\w+\.)+(?=\w+\()", lambda match: match[0].replace(b".", b"_")),
         (rb"(?m)^([ \t]*)(super|this)(?=\()", lambda match: match[1] + match[2].upper()),
@@ -33,6 +34,7 @@ _REPAIRS: dict[str, tuple[_Repair, ...]] = {
         (rb"(?m)^(@[\w.]+\((?:[^\n]*|[^\n]*(?:\n[ \t][^\n]*)+\n))\)"
          rb"([ \t]*(?://[^\n]*)?\n(?://[^\n]*\n)*)(?=[@a-z])", rb"\1\2)"),
         (rb'\$\$+(?:"""(?s:.*?)"""|"[^"\n]*")', lambda match: match[0].replace(b"$", b" ")),
+        (rb"\b(annotation) class", _blank),
         (rb"(,)\s*[>\]]", _blank),
         (rb"= \[\]", b'= ""'),
         (rb"(?m)^[ \t]*(context\([^\n]*\))", _blank),

@@ -188,8 +188,10 @@ class Expressions(Lowering):
         clauses: list[tuple[Region, Lower]] = []
         for clause in parts_of(node):
             if clause.type == "catch_clause":
-                types = parts_of(child_of(child_of(clause, "catch_formal_parameter"), "catch_type"))
+                parameter = child_of(clause, "catch_formal_parameter")
+                types = parts_of(child_of(parameter, "catch_type"))
                 caught = self.type_name(types[0]) if len(types) == 1 else Op("list", *map(self.type_name, types))
+                self.caught(child_of(parameter, "identifier"), self.type_name(next(iter(types), None)))
                 clauses.append((region_of("except", caught, clause), self.later(clause.child_by_field_name("body"))))
             elif clause.type == "finally_clause":
                 clauses.append((region_of("finally", None, clause), self.later(child_of(clause, "block"))))

@@ -84,6 +84,7 @@ class Control(Lowering):
             block = child_of(clause, "block")
             if clause.type == "catch_block":
                 caught = self.type_name(child_of(clause, *TYPES))
+                self.caught(child_of(clause, "identifier"), caught)
                 clauses.append((region_of("except", caught, clause), partial(arm, block)))
             elif clause.type == "finally_block":
                 clauses.append((region_of("finally", None, clause), self.later(block)))

@@ -68,6 +68,11 @@ def test_composed_annotations(tmp_path):
     assert periods(tmp_path, files) == [("a", 300), ("b", 600), ("c", 3600)]
 
 
+def test_a_composed_annotation_in_kotlin(tmp_path):
+    hourly = '@Target(AnnotationTarget.FUNCTION)\n@Scheduled(cron = "@hourly")\nannotation class Hourly'
+    assert periods(tmp_path, {**source("Hourly.kt", hourly), **kotlin("@Hourly\nfun job() {}")}) == [("job", 3600)]
+
+
 def test_each_caller_of_a_wrapper_is_a_job(tmp_path):
     clock = """
         public class Clock {
