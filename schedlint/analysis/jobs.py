@@ -7,7 +7,7 @@ from schedlint.analysis.effects import Effects
 from schedlint.analysis.guards import Guards
 from schedlint.analysis.kind import judge
 from schedlint.analysis.registration import Registration
-from schedlint.analysis.starts import start_routes, starts_of
+from schedlint.analysis.starts import factory_starts, start_routes, starts_of
 from schedlint.analysis.trace import trace_job
 from schedlint.model import Declaration, Evidence, Job, Language, Runtime, Settings, Verdict
 from schedlint.model.duration import describe_duration
@@ -50,7 +50,7 @@ class JobBuilder:
             idempotent=any(each.idempotent for each in declarations),
             guards=guards,
             switches=self._guards.switches(registration, routes),
-            starts=starts_of(routes),
+            starts=starts_of(routes) + factory_starts(routes),
             never_started=registration.never_started,
             worst_case=_declared_worst_case(declarations) or self._guards.worst_case(registration, trace),
             unbounded_read=behaviour.unbounded_read,

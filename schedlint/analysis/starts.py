@@ -41,6 +41,7 @@ _HANDLER_METHODS = frozenset(
      "perform_update", "form_valid", "dispatch_request"}
 )  # fmt: skip
 _HANDLER_BASE = re.compile(r"(View|ViewSet|RequestHandler|Resource|HTTPEndpoint)$")
+FACTORIES = ("create_app", "make_app", "get_app", "app_factory")
 _PACKAGING = ("pyproject.toml", "setup.cfg", "setup.py")
 
 
@@ -54,6 +55,12 @@ def start_routes(index: Index, registration: Registration) -> list[Route]:
 
 def starts_of(routes: Sequence[Route]) -> tuple[Start, ...]:
     return tuple(dict.fromkeys(map(_start, routes)))
+
+
+def factory_starts(routes: Sequence[Route]) -> tuple[Start, ...]:
+    """A server may call an application factory by name, although in the code only a script does."""
+    scopes = (use.frame.scope for route in routes if _start(route).phase == "main" for use in route)
+    return tuple(dict.fromkeys(Start(scope.span, "import") for scope in scopes if scope.name in FACTORIES))
 
 
 def _start(route: Route) -> Start:
@@ -108,7 +115,7 @@ def _entry_point(index: Index, function: Scope) -> Phase:
     params = function.header.params
     if params and params[0].name == "request":
         return "request"
-    if function.name in ("create_app", "make_app", "get_app", "app_factory"):
+    if function.name in FACTORIES:
         return "import"  # the server calls the factory as it loads the application
     module = function.module.path.rpartition("/")[2].removesuffix(".py")
     script = f"{'' if module == '__init__' else module}:{function.qualified_name}"

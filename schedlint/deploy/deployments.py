@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from schedlint.deploy import compose, ecs, fly, helm, kubernetes, kustomize, procfile, standalone
+from schedlint.deploy import compose, ecs, fly, kubernetes, procfile, standalone
 from schedlint.deploy.dockerfile import Image, read_image
 from schedlint.deploy.images import Origin, Origins, image_name
 from schedlint.deploy.launch import processes_of
@@ -25,15 +25,18 @@ class Running(NamedTuple):
 
 def platform_environments(files: Files) -> list[Environment]:
     taken: set[str] = set()  # files that are part of a chart or an overlay, and no manifests by themselves
-    return [
-        *helm.read(files, taken),
-        *kustomize.read(files, taken),
-        *kubernetes.read(files, taken),
-        *compose.read(files),
-        *procfile.read(files),
-        *fly.read(files),
-        *ecs.read(files),
-    ]
+    found: list[Environment] = []
+    # These two are slow to import, and most projects have neither.
+    if files.ending("Chart.yaml"):
+        from schedlint.deploy import helm
+
+        found += helm.read(files, taken)
+    if any("ustomization" in path for path in files.paths):
+        from schedlint.deploy import kustomize
+
+        found += kustomize.read(files, taken)
+    found += kubernetes.read(files, taken)
+    return [*found, *(each for reader in (compose, procfile, fly, ecs) for each in reader.read(files))]
 
 
 class Deployments:
@@ -44,6 +47,7 @@ class Deployments:
         self._platforms = platform_environments(index.files)
         containers = (each for e in self._platforms for workload in e.workloads for each in workload.containers)
         self._origins = Origins(index.files, self.services, containers)
+        self._containers: dict[tuple[str, bool], list[tuple[Container, tuple[Origin, tuple[Process, ...]]]]] = {}
         self._running: dict[int, list[Running]] = {}
 
     @cached_property
@@ -54,20 +58,28 @@ class Deployments:
         if id(environment) not in self._running:
             production = environment.weight == Weight.PRODUCTION
             found = [
-                self._run(workload, container, origin)
+                Running(workload, container, *self._resolved(container, workload.name, production))
                 for workload in environment.workloads
                 if workload.replicas.steady != 0
                 for container in workload.containers
-                if (origin := self._origins.of(container, workload.name, production)).claim != "foreign"
             ]
             self._running[id(environment)] = _ours([each for each in found if each.processes], environment.weight)
         return self._running[id(environment)]
 
-    def _run(self, workload: Workload, container: Container, origin: Origin) -> Running:
+    def _resolved(self, container: Container, workload: str, production: bool) -> tuple[Origin, tuple[Process, ...]]:
+        """Most containers are the same in every environment."""
+        known = self._containers.setdefault((workload, production), [])
+        found = next((result for each, result in known if each == container), None)
+        if found is None:
+            origin = self._origins.of(container, workload, production)
+            found = origin, () if origin.claim == "foreign" else self._processes(container, origin)
+            known.append((container, found))
+        return found
+
+    def _processes(self, container: Container, origin: Origin) -> tuple[Process, ...]:
         image = read_image(self._files, origin.build) if origin.build else Image()
         home = container.folder if container.folder is not None else origin.service or ""
-        processes = processes_of(container, Place(self.code, home, image))
-        return Running(workload, container, origin, tuple(each for each in processes if each.role != "foreign"))
+        return tuple(each for each in processes_of(container, Place(self.code, home, image)) if each.role != "foreign")
 
 
 def _ours(found: list[Running], weight: Weight) -> list[Running]:

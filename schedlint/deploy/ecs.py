@@ -83,7 +83,7 @@ def _variable_sources(files: Files, folder: str) -> list[tuple[str | None, str |
     """The files that give a module its variables: callers of it, with the name of their block, or `.tfvars`."""
     sources: list[tuple[str | None, str | None]] = []
     for path in files.containing("source", (".tf",)):
-        calls = re.findall(r'module\s+"([^"]+)"\s*\{[^}]*?source\s*=\s*"(\.[^"]*)"', read_text(files, path))
+        calls = re.findall(r'module\s+"([^"]+)"\s*\{[^{}]*?source\s*=\s*"(\.[^"]*)"', read_text(files, path))
         sources += [(path, name) for name, source in calls if paths.joined(paths.folder_of(path), source) == folder]
     sources += [(path, None) for path in files.ending(".tfvars") if paths.is_under(path, folder)]
     return sources[:24] or [(None, None)]

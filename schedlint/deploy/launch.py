@@ -78,7 +78,7 @@ class _Launcher:
             return [Process("jvm" if name in self._known["jvm"] else "foreign", call)]
         if (queue := self._queue(name, call)) is not None:
             return [queue]
-        if name == "django-admin":
+        if name == "django-admin" or (name == "manage" and not self._place.file("manage.py", call.workdir)):
             return [scripts.management_command(call, self._place, ())]
         return self._flask_command(call) if name == "flask" else []
 
@@ -174,6 +174,7 @@ class _Launcher:
 
     def _queue(self, name: str, call: Invocation) -> Process | None:
         words = {name, *call.words[1:]}
+        words |= {f"-{letter}" for word in call.words if re.fullmatch("-[BE]{2}", word) for letter in word[1:]}
         if name in ("manage", "django-admin"):
             words.add("manage")
 

@@ -9,7 +9,7 @@ _PRODUCTION = frozenset({"prod", "production", "prd", "live"})
 _REHEARSAL = frozenset({"staging", "stage", "stg", "preprod", "uat", "qa", "sandbox", "perf", "preview"})
 _DEVELOPMENT = frozenset({
     "dev", "devel", "develop", "developer", "development", "devcontainer", "local", "localhost", "debug", "test",
-    "testing", "tests", "ci", "e2e", "demo", "example", "examples", "sample", "samples", "doc", "docs", "minikube",
+    "testing", "tests", "ci", "e2e", "example", "examples", "sample", "samples", "doc", "docs", "minikube",
     "github", "fixtures",
 })  # fmt: skip
 

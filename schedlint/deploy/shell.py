@@ -58,7 +58,7 @@ class _Shell:
 
     def __init__(self, script: str, caller: Invocation, arguments: Sequence[str], path: str | None) -> None:
         self.found: list[Invocation] = []
-        self._tokens = list(tokens(script))
+        self._tokens = tokens(script)
         self._caller, self._path = caller, path
         self._variables, self._workdir = dict(caller.variables), caller.workdir
         self._functions: dict[str, int] = {}
@@ -169,7 +169,7 @@ class _Shell:
         self._take()
 
     def _branch(self, ends: tuple[str, ...], live: bool | None, holds: bool | None) -> None:
-        before = dict(self._variables)
+        before = dict(self._variables) if _both(live, holds) is None else {}
         self.block(ends, _both(live, holds))
         self._forget_changes(before, _both(live, holds))
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from schedlint.deploy.variables import SUBSTITUTION, expand
@@ -29,7 +30,12 @@ class Token(NamedTuple):
     is_word: bool
 
 
-def tokens(script: str) -> Iterator[Token]:
+@lru_cache(maxsize=16)
+def tokens(script: str) -> tuple[Token, ...]:
+    return tuple(_tokens(script))
+
+
+def _tokens(script: str) -> Iterator[Token]:
     position = line = 0
     heredocs: list[str] = []
     while match := _TOKEN.match(script, position):

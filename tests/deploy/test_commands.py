@@ -267,3 +267,11 @@ def test_a_jvm_service_without_a_web_stack_only_schedules(tmp_path, starter, ded
     }
     found = copies(tmp_path, files | compose("java -jar app.jar"))
     assert (found.steady, found.dedicated) == (2, dedicated)
+
+
+def test_a_factory_is_called_by_the_server_and_not_by_a_worker(tmp_path):
+    files = {
+        "app.py": f"{JOB}def create_app():\n    scheduler.start()\n",
+        "run.py": "from app import create_app\nif __name__ == '__main__':\n    create_app().run()",
+    } | services(web=(2, "command: 'gunicorn -w 3 app:create_app()'"), worker=(5, "command: celery -A app worker"))
+    assert copies(tmp_path, files).steady == 6

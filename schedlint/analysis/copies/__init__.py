@@ -2,54 +2,14 @@
 
 from collections.abc import Sequence
 
-from schedlint.analysis.copies.shares import Shares
-from schedlint.analysis.copies.tally import Tally, overridden, tally
-from schedlint.deploy.deployments import Deployments
-from schedlint.deploy.workload import Environment, Weight
-from schedlint.model import Copies, Evidence, Job, Settings
+from schedlint.model import Evidence, Job, Settings
 from schedlint.source.index import Index
-
-_UNKNOWN = Tally(Copies())
 
 
 def count_copies(index: Index, jobs: Sequence[Job], settings: Settings) -> tuple[list[Job], tuple[Evidence, ...]]:
     """The jobs with their copies and service, and a remark on each deployment file that is not understood."""
     if not jobs:
         return [], ()
-    deployments = Deployments(index)
-    shares = Shares(deployments)
-    counted = [
-        job._replace(
-            copies=overridden(_copies(job, deployments, shares), job, settings),
-            service=deployments.services.label(job.span.path),
-        )
-        for job in jobs
-    ]
-    remarks = {
-        Evidence(each.failure.span, f"{each.failure.cause}, so the copies that it deploys are not counted")
-        for each in deployments.environments
-        if each.failure
-    }
-    return counted, tuple(sorted(remarks))
+    from schedlint.analysis.copies.environments import counted_jobs
 
-
-def _copies(job: Job, deployments: Deployments, shares: Shares) -> Tally:
-    def hides_copies(environment: Environment) -> bool:
-        owner = deployments.services.owner(environment.failure.span.path) if environment.failure else None
-        return bool(environment.failure) and (not owner or owner in deployments.services.running(job.span.path))
-
-    for weight in sorted(Weight, reverse=True):
-        peers = [each for each in deployments.environments if each.weight == weight]
-        found = [tally(each, own) for each in peers if (own := shares.of(job, each))]
-        largest = max(found, key=Tally.size, default=_UNKNOWN)
-        if weight == Weight.DEVELOPMENT:
-            # One copy on a developer's machine says nothing about production.
-            return largest if largest.copies.several else _UNKNOWN
-        if any(map(hides_copies, peers)):
-            known = largest.copies
-            return largest._replace(
-                copies=Copies(workers=known.workers, several=known.several, evidence=known.evidence)
-            )
-        if found:
-            return largest
-    return _UNKNOWN
+    return counted_jobs(index, jobs, settings)

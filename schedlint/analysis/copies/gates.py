@@ -1,6 +1,7 @@
 """Whether a process has the setting that a gate asks for."""
 
 import re
+from functools import cache
 
 from schedlint.deploy.process import Process
 from schedlint.deploy.workload import UNKNOWN, Variable
@@ -36,5 +37,6 @@ def passes(flag: Flag, setting: Variable | None) -> bool | None:
     return has_value != flag.negated
 
 
+@cache
 def _relaxed(name: str) -> str:
     return re.sub(r"[-_.]", "", name).lower()

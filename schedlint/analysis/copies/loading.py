@@ -18,6 +18,8 @@ _QUOTED_NAME = re.compile(r"""["']([A-Za-z_]\w*(?:\.\w+)*)(?::\w+)?["'](?! *:)""
 _BARE_MODULE = r"(SETTINGS_MODULE|ROOT_URLCONF|import_module|include|imports)[^)]{{1,200}}['\"]{}['\"]"
 # Files whose strings name modules that a framework then imports.
 _NAMES_MODULES = ("DJANGO_SETTINGS_MODULE", "_APPS", "urlpatterns", "Celery(", "import_module(")
+_STARTS_DJANGO = re.compile(r"get_[aw]sgi_application\(|execute_from_command_line\(|django\.setup\(")
+_NAMES_SETTINGS = re.compile(r"""DJANGO_SETTINGS_MODULE["']\]?\s*[,=]\s*["']""")
 _DJANGO_APP_FILES = ("apps.py", "models.py", "models/__init__.py", "admin.py")
 
 
@@ -65,6 +67,13 @@ class Loading:
                 yield from filter(None, (self._code.module(name, path) for name in names))
         if any(mark in text for mark in _NAMES_MODULES):
             yield from self._named_in_strings(text, path)
+        if _STARTS_DJANGO.search(text) and not _NAMES_SETTINGS.search(text):
+            files = self._code.files
+            settings = files.containing("INSTALLED_APPS", (".py",))
+            nearest = max((paths.shared_depth(path, each) for each in settings), default=0)
+            yield from [each for each in settings if paths.shared_depth(path, each) == nearest] or files.ending(
+                "/apps.py"
+            )
 
     def _named_in_strings(self, text: str, path: str) -> Iterator[str]:
         for quoted in dict.fromkeys(_QUOTED_NAME.findall(text)):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from schedlint.analysis.copies import gates
 from schedlint.analysis.copies.loading import Loading
+from schedlint.analysis.starts import FACTORIES
 from schedlint.deploy import paths
 from schedlint.deploy.deployments import Deployments, Running
 from schedlint.deploy.knowledge import table
@@ -105,6 +106,8 @@ class Shares:
             return (
                 share._replace(workers=ONE if "worker_ready" in self._text(start) else Count()) if by_signal else None
             )
+        if process.role != "server" and any(f"def {name}(" in self._text(start) for name in FACTORIES):
+            return None  # importing a factory does not call it
         # Django loads its URLs on the first request, so after the fork.
         if phase == "import" and process.preload and not path.endswith("urls.py"):
             if job.scheduler.name == "uwsgi":  # its signals reach the workers

@@ -112,11 +112,18 @@ def _dig(*arguments: Any) -> Any:
     return value
 
 
+def _filled(target: Any, source: Any) -> Any:
+    """`merge` fills what is empty as well as what is missing."""
+    if not isinstance(target, dict) or not isinstance(source, dict):
+        return target or source
+    return target | {key: _filled(target.get(key), value) for key, value in source.items()}
+
+
 def _merge(overwrite: bool) -> Callable[..., Any]:
     def merge(target: dict[str, Any], *sources: Any) -> dict[str, Any]:
         for source in sources:
             source = _bounded(source or {})
-            target.update(merged(_bounded(target), source) if overwrite else merged(source, _bounded(target)))
+            target.update(merged(_bounded(target), source) if overwrite else _filled(_bounded(target), source))
         return target
 
     return merge
