@@ -17,6 +17,18 @@ JVM_SUFFIXES = (".java", ".kt")  # without such files, none of the code for them
 
 
 def discover(index: Index, own: Mapping[str, list[Entry]]) -> list[Registration]:
+    found: list[Registration] = []
+    has_jvm = bool(index.files.ending(*JVM_SUFFIXES))
+    if has_jvm:
+        from schedlint.analysis.discovery import jvm
+
+        found += jvm.registrations(index, own)
+    if index.files.ending(*python.SUFFIXES) or not has_jvm:
+        found += _in_python(index, own)
+    return _distinct(found)
+
+
+def _in_python(index: Index, own: Mapping[str, list[Entry]]) -> list[Registration]:
     forms = catalogue.forms("python", own)
     imported = python.imported(index, libraries())
     in_use = [form for form in forms if _in_use(form, imported, index)]
@@ -24,11 +36,7 @@ def discover(index: Index, own: Mapping[str, list[Entry]]) -> list[Registration]
     drivers = {name for form in forms for name in listed(form.get("driver"))}
     found = [job for form in in_use for job in registered.registrations(form, starts)]
     found += loops.registrations(index, python.SUFFIXES)
-    if index.files.ending(*JVM_SUFFIXES):
-        from schedlint.analysis.discovery import jvm
-
-        found += jvm.registrations(index, own)
-    return _distinct(job for job in found if not _drives(job, drivers))
+    return [job for job in found if not _drives(job, drivers)]
 
 
 def libraries() -> set[str]:

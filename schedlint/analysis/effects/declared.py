@@ -30,11 +30,9 @@ def mapped_statement(files: Files, method: Scope) -> Statement | None:
     """The SQL that a MyBatis XML file gives a mapper's method."""
     if method.owner is None or not is_abstract(method):
         return None
-    element = re.compile(
-        rf'<(select|insert|update|delete)\b[^>]*\bid="{re.escape(method.name)}"[^>]*>(.*?)</\1>', re.DOTALL
-    )
+    element = rf'(?s)<(select|insert|update|delete)\b[^>]*\bid="{re.escape(method.name)}"[^>]*>(.*?)</\1>'
     for path in files.containing(f'.{method.owner.name}"', (".xml",)):
-        if found := element.search(files.read(path).decode(errors="replace")):
+        if found := re.search(element, files.read(path).decode(errors="replace")):
             return read_sql(_XML_TAG.sub(lambda tag: f" {tag[1] or ''} ", found[2]))
     return None
 

@@ -67,11 +67,11 @@ class Config:
             for source in sources:
                 if wanted in source.properties:
                     return source.properties[wanted]
-        # A file that `@PropertySource` or XML brings in.
-        others = [path for path in self._files.containing(key, (".properties",)) if not _FILE.search(path)]
-        sources = [
-            source for path in nearest_first(others, near)[:5] if "/resources/" in path for source in self._read(path)
-        ]
+        # A file that `@PropertySource`, `spring.config.import` or XML brings in.
+        holding = self._files.containing(key, (".properties",))
+        holding = [*holding, *self._files.containing(f"{key.rpartition('.')[2]}:", (".yml", ".yaml"))]
+        others = [path for path in holding if "/resources/" in path and not _FILE.search(path)]
+        sources = [source for path in nearest_first(others, near)[:5] for source in self._read(path)]
         return next((source.properties[wanted] for source in sources if wanted in source.properties), None)
 
     def everywhere(self, key: str, near: str) -> Iterator[tuple[str, Property]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 
 from schedlint.model import Span
 from schedlint.source.facts import Import, Write
@@ -19,11 +20,16 @@ from schedlint.source.values import Outside, Package, Value
 _PUBLIC_METHOD = re.compile(rb"public [^=(;{\n]* ([a-z][\w\x80-\xff]*)\(")
 _FUNCTION = re.compile(rb"fun (?:[^(\n]*[ .])?([\w\x80-\xff]+)\(")
 
-_JAVA_SUPERTYPES = re.compile(rb"(?:extends|implements)\s[^{;()]{0,500}\{")
+_JAVA_SUPERTYPES = [re.compile(word + rb"\s([^{;()]{1,500})\{") for word in (b"extends", b"implements")]
 # After a colon that follows a class's name or its constructor.
-_KOTLIN_SUPERTYPES = re.compile(
-    rb"(?:\) :|\n\):|\b(?:class|object|interface) [^\n(:]*(?:\([^\n]*\))? ?:)(?=([^{]{0,500}))"
-)
+_KOTLIN_SUPERTYPES = [
+    re.compile(rb"\)(?: |(?<=\n\))):(?=([^{]{1,500}))"),
+    *(
+        re.compile(word + rb" [^\n(:]*(?:\([^\n]*\))?:(?=([^{]{1,500}))")
+        for word in (b"class", b"object", b"interface")
+    ),
+]
+_TYPE_NAME = re.compile(rb"[A-Z][\w\x80-\xff]*")
 
 
 class Jvm:
@@ -34,7 +40,6 @@ class Jvm:
     def __init__(self, index: Index) -> None:
         self.index = index
         self.names = Names(index)
-        self._heads: dict[bytes, list[bytes]] = {}
 
     def parse(self, path: str, data: bytes) -> Module:
         text = syntax.decoded(data)
@@ -75,19 +80,27 @@ class Jvm:
         own, files = scope.module.path, self.index.files
         if "private" in scope.header.modifiers:
             return [own]
+        if scope.kind == "class" and scope.header.modifiers & {"interface", "abstract"}:
+            return self._heirs.get(scope.name.encode(), [])  # nothing else can make one
         paths = files.containing(scope.name, self.suffixes)
-        if scope.kind == "class":
-            # The list may be cut short, and an implementation is most often named after its interface.
-            return sorted(paths, key=lambda path: scope.name.removeprefix("I") not in path.rpartition("/")[2])
-        holders = [cls.name.encode() for cls in self.index.lineage(scope.owner)] if scope.owner else [b""]
+        if scope.kind == "class" or scope.owner is None:
+            return paths
+        holders = [cls.name.encode() for cls in self.index.lineage(scope.owner)]
         return [path for path in paths if path == own or any(name in files.read(path) for name in holders)]
 
     def may_extend(self, data: bytes, name: str) -> bool:
-        word = name.encode()
-        return any(word in supertypes for supertypes in self._supertypes(data))
+        return name.encode() in _supertypes(data, [*_JAVA_SUPERTYPES, *_KOTLIN_SUPERTYPES])
 
-    def _supertypes(self, data: bytes) -> list[bytes]:
-        if data not in self._heads:
-            is_kotlin = b"fun " in data or b"val " in data or b";" not in data
-            self._heads[data] = _JAVA_SUPERTYPES.findall(data) + (_KOTLIN_SUPERTYPES.findall(data) if is_kotlin else [])
-        return self._heads[data]
+    @cached_property
+    def _heirs(self) -> dict[bytes, list[str]]:
+        """The files that may name each type as a supertype."""
+        found: dict[bytes, list[str]] = {}
+        for path in self.index.files.ending(*self.suffixes):
+            patterns = _JAVA_SUPERTYPES if path.endswith(".java") else _KOTLIN_SUPERTYPES
+            for name in _supertypes(self.index.files.read(path), patterns):
+                found.setdefault(name, []).append(path)
+        return found
+
+
+def _supertypes(data: bytes, patterns: list[re.Pattern[bytes]]) -> set[bytes]:
+    return {name for pattern in patterns for text in pattern.findall(data) for name in _TYPE_NAME.findall(text)}

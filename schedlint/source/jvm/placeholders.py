@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 
+from schedlint.source.facts import Name, Write
 from schedlint.source.frame import Frame
 from schedlint.source.jvm.config import resolve_placeholders
-from schedlint.source.values import UNKNOWN, Args, Cls, Known, Value
+from schedlint.source.values import UNKNOWN, Cls, Known, Value
 
 _EXPRESSION = re.compile(r"#\{([^{}]{1,500})\}")
-_PRODUCT = re.compile(r"[0-9]{1,15}L?(?:\s*\*\s*[0-9]{1,15}L?)*")
-_STEP = re.compile(r"\.(\w+)(\(\))?")
-_PATH = re.compile(rf"(?:@?(\w+)|T\(([\w.]+)\))((?:{_STEP.pattern})+)")
+_STRING = re.compile(r"'([^'\"\\]*)'")
+_TYPE = re.compile(r"\bT\(([\w.]+)\)")
+_BEAN = re.compile(r'"[^"]*"|(?<![\w.])@?([a-z]\w*)')
 
 
 def expanded(frame: Frame, value: Value) -> Value:
@@ -34,24 +35,28 @@ def expanded(frame: Frame, value: Value) -> Value:
 
 
 def _evaluated(frame: Frame, text: str) -> Value:
-    """The simple forms of Spring's expression language: a product, a quoted string, and a bean's or class's member."""
-    if _PRODUCT.fullmatch(text):
-        product = 1
-        for factor in re.findall(r"[0-9]+", text):
-            product *= int(factor)
-        return Known(product)
-    if re.fullmatch(r"'[^']*'", text):
-        return Known(text[1:-1])
-    match = _PATH.fullmatch(text)
-    if match is None:
+    """Spring's expression language is near enough to Java to be read as that, once its beans are given values."""
+    code = _TYPE.sub(r"\1", _STRING.sub(r'"\1"', text))
+    beans = {name: _bean(frame, name) for name in _BEAN.findall(code) if name}
+    code = _BEAN.sub(lambda match: match[1] or match[0], code)
+    home = frame.scope.module
+    module = home.dialect.parse(f"{home.path}.java", f"class A {{ void f() {{ return {code}; }} }}".encode())
+    if module.node.has_error:
         return UNKNOWN
-    name = match[2].rpartition(".")[2] if match[2] else match[1][0].upper() + match[1][1:]
-    index = frame.index
-    paths = index.files.ending(f"/{name}.java", f"/{name}.kt")
+    function = module.body.scopes[0].body.scopes[0]
+    inside = Frame(frame.index, function)
+    for name, bean in beans.items():
+        if bean.known:
+            function.body.write(Write(Name(name, 0), inside.given(bean).expr, 0))
+    return inside.result()
+
+
+def _bean(frame: Frame, name: str) -> Value:
+    """By the name of its class, or of the `@Bean` method that makes it."""
+    index, simple = frame.index, name[0].upper() + name[1:]
+    paths = index.files.ending(f"/{simple}.java", f"/{simple}.kt")
     module = index.module(paths[0]) if len(paths) == 1 else None
-    value = index.frame(module).assigned(name) if module else UNKNOWN
-    value = index.instance(value.scope) if isinstance(value, Cls) else UNKNOWN
-    for member, called in _STEP.findall(match[3]):
-        value = frame.member(value, member)
-        value = frame.call(value, Args(frame, None, [], {})) if called else value
-    return value
+    if module is not None and isinstance(cls := index.frame(module).assigned(simple), Cls):
+        return index.instance(cls.scope)
+    makers = [each for each in index.definitions(name, frame.scope.module.dialect, 2) if each.decorator("Bean")]
+    return index.frame(makers[0]).result() if makers else UNKNOWN

@@ -39,7 +39,7 @@ def _completed(job: Registration, form: Form) -> Registration:
     if form["name"] == "quartz":
         return quartz.completed(job)
     if form.get("reader") == "spring-scheduled":
-        return job._replace(never_started=enabling.never_enabled(job.sites[0].frame.index, job.span))
+        return job._replace(never_started=enabling.never_started(job))
     return job
 
 

@@ -1,13 +1,15 @@
-"""Whether it is certain that nothing switches on Spring's `@Scheduled`."""
+"""Whether it is certain that Spring never acts on a `@Scheduled`."""
 
 from __future__ import annotations
 
 import re
 from functools import cache
 
-from schedlint.model import Evidence, Span
+from schedlint.analysis.registration import Registration
+from schedlint.model import Evidence
 from schedlint.source.index import Index
 from schedlint.source.jvm.packages import SUFFIXES
+from schedlint.source.scope import Scope
 
 _ENABLERS = (
     "EnableScheduling",
@@ -15,6 +17,8 @@ _ENABLERS = (
     "SchedulingConfiguration",
     ":annotation-driven",
 )
+_NO_STEREOTYPES = frozenset({"AllArgsConstructor", "Deprecated", "Log4j2", "RequiredArgsConstructor", "Slf4j"})
+_FOR_HEIRS = frozenset({"abstract", "interface", "open"})
 _BUILD_FILES = ("pom.xml", ".gradle", ".gradle.kts", ".versions.toml")
 _GROUP = re.compile(rb"<groupId>\s*([^<\s]+)|[\"']([\w.-]+):[\w.-]+[:\"']|\bgroup\s*[:=]\s*[\"']([\w.-]+)")
 # Any other library may switch scheduling on for its own ends, as Spring Session and Spring Cloud do.
@@ -26,10 +30,25 @@ _PASSIVE = re.compile(
 _PROJECT_GROUP = re.compile(rb"(?m)^(?: {0,4}|\t)<groupId>([^<]+)|^group\s*=?\s*[\"']([\w.-]+)")
 
 
-def never_enabled(index: Index, span: Span) -> Evidence | None:
-    return (
-        Evidence(span, "is scheduled here, and the application has no `@EnableScheduling`") if _is_off(index) else None
-    )
+def never_started(job: Registration) -> Evidence | None:
+    index, cls = job.sites[0].frame.index, job.sites[0].frame.scope
+    if _is_off(index):
+        return Evidence(job.span, "is scheduled here, and the application has no `@EnableScheduling`")
+    if _is_no_bean(index, cls):
+        return Evidence(cls.span, "is in this class, which has no `@Component` and which nothing makes a bean of")
+    return None
+
+
+def _is_no_bean(index: Index, cls: Scope) -> bool:
+    files, header = index.files, cls.header
+    if cls.kind != "class" or header.bases or cls.decorator_names - _NO_STEREOTYPES or header.modifiers & _FOR_HEIRS:
+        return False
+    # Outside an application, it may be there for a library's users to declare.
+    if not files.containing("@SpringBootApplication", SUFFIXES) or files.containing("includeFilters", SUFFIXES):
+        return False
+    elsewhere = set(files.containing(cls.name, (*SUFFIXES, ".xml", ".factories", ".imports"))) - {cls.module.path}
+    made = re.search(rf"\b{re.escape(cls.name)}(\(|::)|Import".encode(), cls.module.data)
+    return not elsewhere and made is None
 
 
 @cache

@@ -188,11 +188,41 @@ def test_quartz(tmp_path, settings, coordination, stored):
 )
 def test_never_started_only_when_nothing_could_enable_it(tmp_path, annotations, dependency, never):
     files = {
-        **java("@Scheduled(fixedRate = 1000)" + JOB),
+        **source("Jobs.java", f"@Component class Jobs {{ @Scheduled(fixedRate = 1000) {JOB} }}"),
         **source("App.java", annotations + " class App {}"),
         "build.gradle": f"dependencies {{ implementation '{dependency}' }}",
     }
     assert (only(tmp_path, files).never_started is not None) == never
+
+
+@pytest.mark.parametrize(("members", "never"), [("", True), ("@Bean Jobs jobs() { return new Jobs(); }", False)])
+def test_a_class_that_is_no_bean_never_starts(tmp_path, members, never):
+    app = source("App.java", f"@SpringBootApplication @EnableScheduling class App {{ {members} }}")
+    assert (only(tmp_path, {**java("@Scheduled(fixedRate = 1000)" + JOB), **app}).never_started is not None) == never
+
+
+@pytest.mark.parametrize(
+    ("expression", "period"),
+    [
+        ("T(java.util.concurrent.TimeUnit).MINUTES.toMillis(${jobs.minutes})", 180),
+        ("T(java.time.Duration).parse('${missing:PT1H}')", 3600),
+        ("@pace.wait.toMillis() / 2", 15),
+        ("pace.getWait()", 30),
+        ("@slowest", 9),
+        ("unknown.bean", None),
+        ("1 +", None),
+    ],
+)
+def test_springs_expression_language(tmp_path, expression, period):
+    pace = """@Data @ConfigurationProperties("jobs")
+        class Pace { Duration wait; @Bean public long slowest() { return 9000; } }"""
+    files = {
+        **java(f'@Scheduled(fixedRateString = "#{{{expression}}}")' + JOB),
+        **source("Pace.java", pace),
+        **resource("application.yml", "jobs.wait: 30s"),
+        **resource("imported.yml", "jobs:\n  minutes: 3"),
+    }
+    assert periods(tmp_path, files) == [("job", period)]
 
 
 def test_a_projects_own_entry(tmp_path):
