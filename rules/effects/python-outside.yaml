@@ -99,6 +99,8 @@
   repeatable: true
   calls:
     - "{requests,httpx,aiohttp,niquests,curl_cffi}.*.{put,delete}"
+    - "{discord,nextcord,disnake}.*.{edit,delete,purge,add_roles,remove_roles,ban,unban,kick}"
+    - ~*{channel,member,message,thread,role,guild}*.{edit,purge,add_roles,remove_roles,ban,unban,kick}
     - kubernetes.*.{delete_*,patch_*,replace_*}
     - ~*.{delete_namespaced_*,patch_namespaced_*,set_my_commands,delete_my_commands}
 - effect: http-write

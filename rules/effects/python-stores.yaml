@@ -16,6 +16,8 @@
 - effect: db-write
   label: inserts rows
   calls:
+    - django.db.*.{create,acreate,bulk_create,abulk_create}
+    - ~*.objects.{create,bulk_create}
     - "*.objects.*.{create,acreate,bulk_create,abulk_create,create_user,insert}"
     - "{sqlalchemy,sqlmodel,flask_sqlalchemy}.*.{add,add_all,insert,bulk_save_objects,bulk_insert_mappings}"
     - "{peewee,tortoise,beanie,ormar}.*.{create,insert,insert_many,bulk_create}"
@@ -92,6 +94,8 @@
   label: reads shared rows
   calls:
     - "*.{objects,query}.*.{only,defer,batch_size,limit,distinct,values,values_list,order_by,iterator,filter,filter_by,exclude,get,aget,all,first,count,exists,aggregate,annotate}"
+    - django.db.*.{filter,exclude,get,get_queryset}
+    - ~*.objects.{filter,exclude,get,all}
     - "*.{objects,find_one,find_many,find_first,find_unique,count_documents}"
     - "{pymongo,motor,beanie,tortoise,elasticsearch,supabase}.*.{find,aggregate,filter,search,select,get}"
     - "{redis,valkey,aioredis}.*.{get,mget,hget,hgetall,smembers,lrange,zrange*,keys,scan*,exists}"

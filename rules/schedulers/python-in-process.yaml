@@ -7,7 +7,7 @@
   starts: scheduler
   rest: true
   forms:
-    - call: ["{schedule,aioschedule,safe_schedule}.*.do", ~*every.*.do]
+    - call: ["{schedule,aioschedule,safe_schedule}.*.do", ~*every.*.do, "~*{job,schedule,trigger,interval,when}.do"]
       text: .do(
       params: [job_func]
       target: job_func

@@ -79,6 +79,8 @@ def _by_evidence(seen: list[Observation], resolved: bool, name: str) -> Verdict:
     own = _nearest((each for each in seen if each.role != OWN_FILES or each.step.order < shared.step.order), OWN_INPUTS)
     # Far below a query, a buffer or host name belongs to some helper and is not the job's input.
     if own is not None and own.step.depth <= min(depth, _depth(read) + (1 if own.certain else 0)):
+        if not own.certain and shared.role in ("notify", "payment"):  # what it goes through may be a cache
+            return _mixed(own, shared)
         return _verdict("per-node", "medium", f"it {own.label}, so each process has its own work", own, shared)
     if _REPORTS_ITSELF.search(name) and (read is None or shared.repeatable):
         return _verdict("per-node", "low", f"it {shared.label}, and its name says that it reports on itself", shared)

@@ -7,11 +7,12 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from schedlint.analysis import guesses
 from schedlint.model import Span
-from schedlint.source.facts import Attr, Call, Const, Define, Exit, Expr, Import, Name, Op, Region, Site, Write, written
+from schedlint.source.facts import Attr, Call, Const, Define, Expr, Import, Name, Op, Region, Site, Write, written
 from schedlint.source.frame import Frame
-from schedlint.source.index import Index, distinctive
-from schedlint.source.scope import Scope
+from schedlint.source.index import Index
+from schedlint.source.scope import Scope, is_abstract, is_stand_in
 from schedlint.source.values import UNKNOWN, Args, Func, Obj, Outside, Ref, Value
 
 # Nearer calls are followed first, so what these limits cut is what says least about the job.
@@ -29,7 +30,7 @@ _EXPECTED = re.compile(r"Timeout|Empty|DoesNotExist|NotFound|NoResult|KeyError")
 # Library calls that run the function they are given, now or on another thread.
 _RUNNERS = re.compile(
     r"Thread|Process|submit|map|starmap|apply|spawn\w*|to_thread|run_\w+|call_soon\w*|on_commit|add_task|start_soon"
-    r"|deferToThread|maybeDeferred|execute|retry\w*|call|runAsync|supplyAsync"
+    r"|deferToThread|maybeDeferred|execute|execute\w*Lock\w*|retry\w*|call|runAsync|supplyAsync"
 )
 # Those that only file it away: it runs later, as another job.
 _FILERS = re.compile(r"add_\w*(job|schedule|listener|callback|handler|timer)\w*|enqueue\w*|async_task|Timer|do|connect")
@@ -136,16 +137,6 @@ def is_logging(call: Call) -> bool:
     return call.name in _LOG_LEVELS and _LOGGER.search(written(call.callee)) is not None
 
 
-def is_abstract(function: Scope) -> bool:
-    """Whether its body leaves the work to subclasses."""
-    sites = function.body.sites
-    return len(sites) < 3 and all(
-        (isinstance(site, Exit) and (site.kind == "raise" or site.value is None))
-        or (isinstance(site, Call) and site.name.endswith(("Error", "Exception", "NotImplemented")))
-        for site in sites
-    )
-
-
 class _Tracer:
     def __init__(self, index: Index, max_depth: int = _MAX_DEPTH) -> None:
         self.index = index
@@ -213,6 +204,7 @@ class _Tracer:
         function = visit.function
         any_instance = isinstance(function.receiver, Obj) and function.receiver.args is None
         overrides = self.index.overrides(function.scope) if any_instance and is_abstract(function.scope) else []
+        overrides = [each for each in overrides if each.owner and not is_stand_in(each.owner)] or overrides
         self.complete &= len(overrides) <= _MAX_OVERRIDES
         visits = [visit._replace(function=self.index.function(each)) for each in overrides[:_MAX_OVERRIDES]]
         wrapper = self._wrapper(visit) if not visits and visit.depth <= _MAX_DECORATED_DEPTH else None
@@ -239,18 +231,11 @@ class _Tracer:
         callee = step.callee = frame.value(call.callee)
         if isinstance(callee, Obj):
             callee = frame.member(callee, "__call__" if frame.scope.module.dialect.explicit_self else "invoke")
-        elif (
-            isinstance(callee, Outside)
-            and not callee.known
-            and isinstance(call.callee, Attr)
-            and distinctive(call.name)
-            and self._has_room(step)
-        ):
-            namesakes = self.index.definitions(call.name, frame.scope.module.dialect, limit=2)
-            methods = [scope for scope in namesakes if scope is not frame.scope and not is_abstract(scope)]
-            if len(methods) == 1:
-                callee = step.callee = self.index.function(methods[0])
+        elif isinstance(callee, Outside) and isinstance(call.callee, Attr) and self._has_room(step):
+            method = guesses.row_method(frame, callee)
+            if method is None and (method := guesses.only_namesake(frame, callee)) is not None:
                 step.guessed = True
+            callee = step.callee = method or callee
         if isinstance(callee, Func):
             step.known = True
             # A function that was passed in, to a decorator or helper, is as near to the job as that helper.

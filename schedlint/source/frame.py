@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from schedlint.model import Span
 from schedlint.source import members, operators
 from schedlint.source.facts import Attr, Call, Const, Define, Expr, Import, Name, Op, Site, Typed, Write
-from schedlint.source.scope import Scope
+from schedlint.source.scope import Scope, is_stand_in
 from schedlint.source.values import UNKNOWN, Args, Cls, Func, Items, Known, Obj, Outside, Ref, Table, Value
 
 if TYPE_CHECKING:
@@ -139,9 +139,9 @@ class Frame:
         best: Value = UNKNOWN
         for expr in exprs:
             value = self.value(expr)
-            if value.known:
+            if value.known and not (isinstance(value, Obj) and is_stand_in(value.scope)):
                 return value
-            if best is UNKNOWN or isinstance(best, Known):
+            if best is UNKNOWN or isinstance(best, Known) or value.known:
                 best = value
         return best
 

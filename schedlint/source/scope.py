@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from schedlint.model import Language, Span
 from schedlint.source.body import Body
-from schedlint.source.facts import Call, Expr, Typed, written
+from schedlint.source.facts import Call, Exit, Expr, Typed, written
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from schedlint.source.dialect import Dialect
 
 MAX_DEPTH = 200
+_STAND_IN = re.compile(r"Memory|Dummy|Fake|Mock|Stub|Null|No[oO]p|Nop|Console")
 
 
 class TooDeep(Exception):
@@ -197,3 +198,18 @@ class Module(Scope):
             else:
                 pending.extend(broken)
         return sorted(spans)
+
+
+def is_abstract(function: Scope) -> bool:
+    """Whether its body leaves the work to subclasses."""
+    sites = function.body.sites
+    return len(sites) < 3 and all(
+        (isinstance(site, Exit) and (site.kind == "raise" or site.value is None))
+        or (isinstance(site, Call) and site.name.endswith(("Error", "Exception", "NotImplemented")))
+        for site in sites
+    )
+
+
+def is_stand_in(cls: Scope) -> bool:
+    """Whether a class is named as what takes a real service's place in tests or on a developer's machine."""
+    return _STAND_IN.search(cls.name) is not None

@@ -50,6 +50,22 @@ SINGLETONS = {
         "run('SELECT 1 FROM a')\nrun('UPDATE a SET b = 1')",
         "def run(sql):\n    db.execute(sql)",
     ),
+    "a row's own method": (
+        "for loan in Loan.objects.filter(due=True):\n    loan.close()",
+        "class Loan(models.Model):\n    def close(self):\n        self.save()",
+    ),
+    "the real one of two back ends": (
+        "store.sweep()",
+        """
+        class RedisStore:
+            def sweep(self):
+                redis.Redis().delete('a')
+        class MemoryStore:
+            def sweep(self):
+                self.items.clear()
+        store = MemoryStore() if DEBUG else RedisStore()
+        """,
+    ),
     "mail": ("send_mail('a', 'b', 'c', ['d'])", ""),
     "notes of its own runs": (
         "global last_run, runs\ndb.execute('DELETE FROM a')\nlast_run = time.time()\nruns += 1",

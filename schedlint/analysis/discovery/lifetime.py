@@ -15,7 +15,7 @@ _GOING = "running|alive|active|enabled|started|continue|forever|going|looping|ru
 STOP_WORDS = f"{_STOPPING}|{_GOING}|is_?set|wait"
 # Any object may be running or alive, so those words count only on the loop's own object or the application.
 _STOP = re.compile(
-    rf"{_STOPPING}|\.(is_?set|wait)$|^((self|this|cls|\w*(app|bot|server|service|state|updater))\.)*\w*({_GOING})(_?flag|\.value|\.get)?$",
+    rf"{_STOPPING}|\.(is_?set|wait)$|^((self|this|cls|\w*(app|bot|server|service|state|updater|settings|config|globals?))\.)*\w*({_GOING})(_?flag|\.value|\.get)?$",
     re.IGNORECASE,
 )
 # A flag on one of these tells of its life, not of the process's.

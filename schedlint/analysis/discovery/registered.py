@@ -21,6 +21,7 @@ from schedlint.source.index import Use
 from schedlint.source.values import UNKNOWN, Func, Known, Ref, Text, Value
 
 _SELF_CANCELLING = frozenset({"CancelJob", "LoopingCallDone", "remove_job", "schedule_removal", "cancel_job"})
+_POOL_METHODS = frozenset({"submit", "apply_async", "spawn", "put"})
 _SELF_ARMING = frozenset({"reschedule_job", "change_interval"})
 
 
@@ -133,7 +134,10 @@ def _target(match: Match, frame: Frame, given: Given) -> Ref | None:
         return frame.given(frame.member(frame.this(), form["method"]))
     if form.get("target") == "self" and isinstance(call.callee, Attr):
         return Ref(call.callee.base, frame)
-    return given.named.get(form.get("target", ""))
+    target = given.named.get(form.get("target", ""))
+    # `do(pool.submit, job)` runs `job`.
+    is_runner = target is not None and isinstance(target.expr, Attr) and target.expr.name in _POOL_METHODS
+    return given.extra[0] if is_runner and given.extra else target
 
 
 def _work(match: Match, frame: Frame) -> list[Ref]:

@@ -13,10 +13,11 @@ from schedlint.analysis.effects.payload import own_payload
 from schedlint.analysis.effects.settling import settled
 from schedlint.analysis.effects.state import ProcessState
 from schedlint.analysis.schema import Schema
-from schedlint.analysis.trace import Step, Trace, is_abstract
+from schedlint.analysis.trace import Step, Trace
 from schedlint.model import Effect, EffectKind, Evidence
 from schedlint.source.facts import Call, Site, Write
 from schedlint.source.index import Index
+from schedlint.source.scope import is_abstract
 from schedlint.source.values import Func
 
 # An effect this many calls down is as likely to be on a branch that the job never takes.

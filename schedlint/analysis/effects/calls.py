@@ -78,7 +78,10 @@ class CallRules:
         fallback = None
         for entry, args, certain in matches:
             if entry["effect"] in ("none", OPAQUE):  # these cover whole libraries, so any other entry outranks them
-                fallback = fallback or Observation(OPAQUE if entry["effect"] == OPAQUE else "", step)
+                on_item = ".[]." in step.path and not is_harmless(
+                    step
+                )  # a row's method is the project's, not the library's
+                fallback = fallback or Observation(OPAQUE if entry["effect"] == OPAQUE or on_item else "", step)
             elif (found := _by_entry(entry, step, args, certain)) is not None:
                 return found
         return fallback

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 
 from schedlint.analysis.sql import Statement, read_sql
-from schedlint.analysis.trace import is_abstract
 from schedlint.source.facts import Call
 from schedlint.source.files import Files
 from schedlint.source.index import Index
-from schedlint.source.scope import Scope
+from schedlint.source.scope import Scope, is_abstract
 from schedlint.source.values import Args, Outside
 
 _XML_TAG = re.compile(r"<!\[CDATA\[|\]\]>|<(set|where)>|</?\w[^<>]*>")
