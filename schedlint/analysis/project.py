@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from collections.abc import Mapping
 from functools import partial
-from typing import NamedTuple
 
 from schedlint.analysis import discovery, guards
 from schedlint.analysis.copies import count_copies
 from schedlint.analysis.jobs import JobBuilder
 from schedlint.analysis.registration import Registration
+from schedlint.analysis.lock_stores import store_flaws
 from schedlint.analysis.unreadable import unreadable
 from schedlint.model import Project, Settings
 from schedlint.source.files import Files
@@ -22,18 +22,20 @@ from schedlint.source.python.dialect import Python
 _RECURSION_LIMIT = 12_000
 
 
-class Analysis(NamedTuple):
+class Analysis:
     """A project with the source behind it, for those who edit that source."""
 
-    project: Project
-    index: Index
-    registrations: Mapping[str, Registration]  # by job id
+    def __init__(self, project: Project, index: Index, registrations: Mapping[str, Registration]) -> None:
+        self.project = project
+        self.index = index
+        self.registrations = registrations  # by job id
 
 
 def build_index(settings: Settings) -> Index:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     files = Files(settings.root, settings.exclude, settings.overlay)
-    index = Index(files, [partial(Python, libraries=discovery.libraries() | guards.libraries())])
+    libraries = discovery.libraries() | guards.libraries() if files.ending(".py") else set()
+    index = Index(files, [partial(Python, libraries=libraries)])
     if files.ending(*discovery.JVM_SUFFIXES):
         from schedlint.source.jvm.dialect import Jvm
 
@@ -71,6 +73,7 @@ def analyse_source(settings: Settings) -> Analysis:
         files_checked=sum(len(index.files.ending(*dialect.suffixes)) for dialect in index.dialects),
         unreadable=unreadable(index, jobs),
         ignores=ignores,
+        store_flaws=store_flaws(index, jobs),
         remarks=remarks,
     )
     return Analysis(project, index, by_id)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from schedlint.analysis.guards import conditions, decorators, python, starts
@@ -57,22 +58,12 @@ class Guards:
     def of(self, registration: Registration, trace: Trace, routes: list[Route], work: list[Step]) -> tuple[Guard, ...]:
         catalog = self._catalog(registration.span.path)
         work = work or _remaining_calls(catalog, trace, self.machinery(trace))
-        found: list[Guard] = []
-        decided: set[Expr] = set()
-        for attempt in self._all_attempts(registration, trace):
-            if guard := guard_of(attempt, work):
-                found.append(_in_context(catalog, guard, attempt, registration))
-                decided |= attempt.reach.tests
+        found = self._within(registration, trace, work)
         if not registration.span.path.endswith(".py"):
-            from schedlint.analysis.guards.spring.declared import annotated_locks
+            from schedlint.analysis.guards.spring.context import declared_guards
 
-            found += annotated_locks(catalog, registration, trace, work)
-        found = found or list(never_taken(catalog, trace))
-        for (region, frame), count in _conditions(work).items():
-            if 2 * count >= len(work) and region.expr is not None and region.expr not in decided:
-                stored = starts.stored_outcome(catalog, Ref(region.expr, frame))
-                guard = stored or conditions.guard_in(catalog, region, frame, at_start=False)
-                found += [guard] if guard else []
+            judge = partial(self._within, registration)
+            found += declared_guards(self._index, catalog, registration, trace, work, judge)
         # The routes lead to where the scheduler starts, but a test may as well stand around the registration.
         registering = [route for site in registration.sites[:1] for route in routes_to(self._index, site)]
         resuming = [
@@ -94,6 +85,10 @@ class Guards:
             return {flag for use in route for flag in conditions.switches_at(catalog, use.frame, use.site)}
 
         common = set.intersection(*map(on, routes)) if routes else set()
+        if not registration.span.path.endswith(".py"):
+            from schedlint.analysis.guards.spring.context import switches
+
+            common |= switches(self._index, registration)
         return tuple(sorted(common | on(registration.sites), key=str))
 
     def worst_case(self, registration: Registration, trace: Trace) -> Runtime | None:
@@ -109,6 +104,23 @@ class Guards:
         if locks:
             steps = [step for step in steps if any(reach.covers(step) for reach in locks)]
         return worst_case(self._catalog(registration.span.path), registration, steps)
+
+    def _within(self, registration: Registration, trace: Trace, work: list[Step]) -> list[Guard]:
+        """The guards that the traced code itself puts before this work."""
+        catalog = self._catalog(registration.span.path)
+        found: list[Guard] = []
+        decided: set[Expr] = set()
+        for attempt in self._all_attempts(registration, trace):
+            if guard := guard_of(attempt, work):
+                found.append(_in_context(catalog, guard, attempt, registration))
+                decided |= attempt.reach.tests
+        found = found or list(never_taken(catalog, trace))
+        for (region, frame), count in _conditions(work).items():
+            if 2 * count >= len(work) and region.expr is not None and region.expr not in decided:
+                stored = starts.stored_outcome(catalog, Ref(region.expr, frame))
+                guard = stored or conditions.guard_in(catalog, region, frame, at_start=False)
+                found += [guard] if guard else []
+        return found
 
     def _catalog(self, path: str) -> Catalog:
         family = "python" if path.endswith(".py") else "jvm"
@@ -155,6 +167,10 @@ class Guards:
 
 def _in_context(catalog: Catalog, guard: Guard, attempt: Attempt, registration: Registration) -> Guard:
     """Add what only the registration shows."""
+    if not registration.span.path.endswith(".py"):
+        from schedlint.analysis.guards.spring.context import with_beans
+
+        return with_beans(guard, attempt)
     if guard.kind != "claim" and not attempt.recipe.guess:
         guard = guard._replace(bypassed=decorators.bypassed(catalog, attempt, registration))
     if (

@@ -18,6 +18,7 @@ from schedlint.source.values import Known, Obj, Outside, Ref, sketch
 _RELEASE_WORDS = re.compile(r"release|unlock", re.I)
 _ROW_RELEASES = frozenset({"delete", "adelete", "delete_one", "delete_item", "update", "update_one"})
 _ASKS_OWNER = frozenset({"owned", "is_acquired", "is_still_owner", "get_owner_id"})
+_RUNS_SCRIPT = frozenset({"eval", "evalsha", "execute"})
 _LEADER = re.compile(r"leader|(?<![a-z])elect|(?<![a-z])(master|primary)(?![a-z])", re.I)
 
 
@@ -55,7 +56,7 @@ class Attempt:
 
     @cached_property
     def releases(self) -> list[Step]:
-        if self.take.form != "call" or (self.recipe.kind == "claim" and not self.is_lock_row):
+        if self.take.form != "call" or self.take.wraps or (self.recipe.kind == "claim" and not self.is_lock_row):
             return []
         if self.is_lock_row:
             return [step for step in self.later if _releases_row(step)]
@@ -109,7 +110,7 @@ class Attempt:
     def elects(self) -> bool:
         if self.recipe.kind == "leader":
             return True
-        if self.releases or self.take.form != "call":
+        if self.releases or self.take.form != "call" or self.take.wraps:
             return False
         # An owner that finds its own key keeps it, and so stays in charge from tick to tick.
         return _LEADER.search(self.words) is not None or (self.reads_owner and bool(self.renewals))
@@ -129,6 +130,8 @@ class Attempt:
             handle = self.take.handle
             if receiver is handle:
                 return True
+            if self.recipe["other_uses"]:
+                return self.passes_key(step)
             known = isinstance(receiver, Outside) and isinstance(handle, Outside) and receiver.known
             return not known or (isinstance(receiver, Outside) and receiver.path == getattr(handle, "path", ""))
         return not self.recipe["other_uses"] or self.passes_key(step)
@@ -137,11 +140,15 @@ class Attempt:
         return not self.same_client(step) and self.passes_key(step)
 
     def same_client(self, step: Step) -> bool:
-        return step.written.rpartition(".")[0] == self.take.step.written.rpartition(".")[0]
+        return _client(step) == _client(self.take.step)
 
     def passes_key(self, step: Step) -> bool:
         key = self.take.argument("key")
-        return key is not None and any(_same_text(key, ref) for ref in step.args.all()[:3])
+        given = step.args.all()[:3]
+        # A script's keys come in a list.
+        lists = (ref for ref in given if _name(step) in _RUNS_SCRIPT and isinstance(ref.expr, Call))
+        given += [Ref(item, ref.frame) for ref in lists for item in getattr(ref.expr, "args", ())]
+        return key is not None and any(_same_text(key, ref) for ref in given)
 
     def _runs_script(self, step: Step, command: str) -> bool:
         return bool(self.recipe["other_uses"]) and command in _script(step) and "redis.call" in _script(step)
@@ -149,6 +156,10 @@ class Attempt:
 
 def _name(step: Step) -> str:
     return step.site.name if isinstance(step.site, Call) else ""
+
+
+def _client(step: Step) -> str:
+    return re.sub(r"\.opsFor\w+$", "", step.written.rpartition(".")[0])
 
 
 def _script(step: Step) -> str:

@@ -15,7 +15,7 @@ from schedlint.source.values import Cls, Func, Outside, Value
 
 _NAMES = (
     "lock", "call", "runs", "params", "acquire", "acquire_params", "key", "keyed_by", "hold", "every", "blocking",
-    "wait_limit", "release", "renew",
+    "wait_limit", "release", "renew", "forces",
 )  # fmt: skip
 _REGEXES = ("sql", "local_if", "caught", "named")
 _LOSERS = ("result", "raises", "count", "second", "nothing")
@@ -25,11 +25,13 @@ _CHOICES: dict[str, tuple[object, ...]] = {
     "expiry": ("lease", "connection", "transaction", None),
     "dialect": ("schedlint", "django-cache"),
     **dict.fromkeys(("loser", "block_loser", "decorator_loser"), _LOSERS),
-    **dict.fromkeys(("checks_owner", "other_uses", "guess", "rewrites", "whole_lease"), (True, False)),
+    **dict.fromkeys(("checks_owner", "other_uses", "guess", "rewrites", "whole_lease", "watchdog"), (True, False)),
 }
 _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
     **dict.fromkeys(("name", "title", "store"), ((str,), "text")),
     **dict.fromkeys(("when", "unless", "lease"), ((dict,), "a table by parameter name")),
+    **dict.fromkeys(("overloads", "option_params"), ((list,), "a list of lists of parameter names")),
+    "wraps": ((bool, str), "true or a method's name"),
     "name_limit": ((int,), "a number of characters"),
     "default_lease": ((int, float), "a number of seconds"),
     "waits": ((bool, int, float), "true, false or a number of seconds"),
@@ -82,6 +84,9 @@ class Catalog:
         self.calls = Patterns((recipe["call"], recipe) for recipe in self.recipes)
         self.runners = Patterns((recipe["runs"], recipe) for recipe in self.recipes)
         self.statements = [(re.compile(recipe["sql"], re.I), recipe) for recipe in self.recipes if recipe["sql"]]
+        if family != "python":  # SQL is the same in every language
+            shared = (Recipe(entry) for entry in shipped("guards", "python") if "sql" in entry)
+            self.statements += [(re.compile(recipe["sql"], re.I), recipe) for recipe in shared]
         self.acquire_names = {name for recipe in self.recipes for name in recipe.acquire}
         self.settings = [entry for entry in found if entry.get("means") == "setting"]
         self.idioms = Patterns(
@@ -135,6 +140,9 @@ def check_entry(entry: Entry) -> None:
         unit is None or (isinstance(unit, (int, float)) and unit > 0) for unit in entry.get("lease", {}).values()
     ):
         raise refuse("`lease` must give each parameter's unit in seconds, as in `{ttl = 1}`")
+    for key in ("overloads", "option_params"):
+        if not all(isinstance(names, list) and all(isinstance(n, str) for n in names) for names in entry.get(key, ())):
+            raise refuse(f"`{key}` must be {_TYPES[key][1]}")
     tests = [(key, test) for key in ("when", "unless") for test in entry.get(key, {}).values()]
     for key, regex in [(key, entry[key]) for key in _REGEXES if key in entry] + tests:
         try:

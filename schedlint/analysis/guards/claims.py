@@ -6,6 +6,8 @@ import re
 
 from schedlint.analysis.guards.attempts import Attempt
 from schedlint.analysis.guards.takes import sql_of
+from schedlint.analysis.schema import Schema
+from schedlint.analysis.sql import read_sql
 from schedlint.analysis.trace import Step
 from schedlint.model import Guard
 from schedlint.source.facts import Attr, Call, Write
@@ -24,8 +26,18 @@ def governs(attempt: Attempt, covered: list[Step], work: list[Step]) -> bool:
         return True  # what it claims may be run by a thread or an executor that we cannot follow
     if attempt.recipe["rewrites"] and not _rewrites_filter(attempt):
         return False
+    if attempt.recipe["caught"] and not _has_unique_key(attempt):
+        return False
+    if take.wraps:
+        return 2 * len(covered) >= len(work) > 0
     work = [step for step in work if step.site is not take.step.site]
     return 2 * len(covered) >= len(work) > 0 and take.step.depth <= _MAX_DEPTH + (take.loser == "nothing")
+
+
+def _has_unique_key(attempt: Attempt) -> bool:
+    """Without one, every process's insert succeeds. A table that is not in view is trusted."""
+    statement = read_sql(sql_of(attempt.take.step))
+    return statement is None or Schema(attempt.take.step.frame.index).has_unique_key(statement.table) is not False
 
 
 def _rewrites_filter(attempt: Attempt) -> bool:
@@ -40,4 +52,5 @@ def _rewrites_filter(attempt: Attempt) -> bool:
         each.site.target.name for each in later if isinstance(each.site, Write) and isinstance(each.site.target, Attr)
     }
     changed.update(name for each in attempt.later for name in re.findall(r"(?:\bset|,) (\w+) ?=", sql_of(each)))
+    changed.update(name.lower() for each in attempt.later for name in re.findall(r"\.set([A-Z]\w*)$", each.written))
     return not filtered.isdisjoint(changed)

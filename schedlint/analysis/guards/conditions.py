@@ -19,6 +19,7 @@ _ABOUT_SCHEDULING = frozenset(
      "cronjobs", "timers", "beat", "jobs", "tasks", "periodic", "background", "clock", "poller", "singleton"}
 )  # fmt: skip
 _ABOUT_ROLE = frozenset({"leader", "primary", "master", "chief", "role", "ordinal"})
+_FOLLOWER = frozenset({"secondary", "follower", "standby", "slave"})
 _ABOUT_INSTANCE = frozenset(
     {"instance", "node", "pod", "replica", "worker", "process", "container", "server", "dyno", "service", "app"}
 )
@@ -31,7 +32,8 @@ _OFF_WORDS = frozenset({"disable", "disabled", "no", "skip", "off"})
 _PICKED_ROLE = re.compile(r"leader|primary|master|chief|schedul|cron|clock|beat|main", re.I)
 _TRUE_TEXT = frozenset({"1", "true", "yes", "on", "y", "t"})
 _FALSE_TEXT = frozenset({"0", "false", "no", "off", "n", "f", ""})
-_SETTINGS = re.compile(r"settings|conf|cfg|options|properties|env", re.I)
+_BOXED = {"Boolean.TRUE": True, "Boolean.FALSE": False}
+_SETTINGS = re.compile(r"settings|conf|cfg|options|properties|env|^args$", re.I)
 _LEADS = re.compile(
     r"_*((\w*_)?(is|am_?i|has|i_am|require|check)_?(\w+_)?)?(leader|leadership)(_?(node|instance|now|process|pod))?",
     re.I,
@@ -45,6 +47,7 @@ _BUSY = re.compile(r"running|busy|in_?progress|processing|locked|active|syncing|
 
 def atoms(expr: Expr, holds: bool) -> Iterator[tuple[Expr, bool]]:
     """The simple tests that a condition is made of, each with the result that it must give."""
+    expr = _plain(expr)
     if isinstance(expr, Op) and expr.op == "not":
         yield from atoms(expr.operands[0], not holds)
     elif isinstance(expr, Op) and expr.op == ("and" if holds else "or"):
@@ -59,11 +62,24 @@ def atoms(expr: Expr, holds: bool) -> Iterator[tuple[Expr, bool]]:
         yield expr, holds
 
 
+def _plain(expr: Expr) -> Expr:
+    """`a.equals(b)` as `a == b`, and a comparison with `true` or `false` as the test that it stands for."""
+    if isinstance(expr, Call) and expr.name in ("equals", "equalsIgnoreCase") and isinstance(expr.callee, Attr):
+        expr = Op("==", *[expr.callee.base, *expr.args][-2:])
+    if isinstance(expr, Op) and expr.op in ("==", "!=") and len(expr.operands) == 2:
+        for subject, other in (expr.operands, expr.operands[::-1]):
+            truth = other.value if isinstance(other, Const) else _BOXED.get(written(other))
+            if isinstance(truth, bool):
+                return subject if truth == (expr.op == "==") else Op("not", subject)
+    return expr
+
+
 def guard_in(catalog: Catalog, region: Region, frame: Frame, at_start: bool) -> Guard | None:
     span = Span.at(frame.scope.module.path, region.line)
     for expr, holds in atoms(region.expr, region.holds) if region.expr else ():
         test = Ref(expr, frame)
         guard = _gate(catalog, test, holds, span) or _leader(catalog, test, holds, span)
+        guard = guard or _leader_behind(catalog, test, holds, span)
         if guard is None and not at_start and busy_flag_writes(test, holds):
             guard = Guard("local-lock", span, "tests a flag in this process's memory", "flag", scope="process")
         if guard is not None:
@@ -164,6 +180,10 @@ def _picks_instance(catalog: Catalog, parts: list[Ref], test: Ref, value: str | 
 def _setting(part: Ref) -> str | None:
     """The name of the setting that an expression reads."""
     expr = part.expr
+    if part.frame.scope.module.language != "python":
+        if isinstance(expr, Call) and expr.name == "getProperty":
+            return part.frame.args(expr).value(0).text
+        return part.value.setting or None if isinstance(part.value, Known) else None
     if isinstance(expr, Attr):
         return expr.name if _SETTINGS.search(written(expr.base)) else None
     if isinstance(expr, Op) and expr.op == "index" and _SETTINGS.search(written(expr)):
@@ -176,6 +196,8 @@ def _setting(part: Ref) -> str | None:
 
 def _flag(name: str, subject: Ref, value: str | None, equal: bool, is_variable: bool) -> Flag | None:
     words = [word.lower() for word in _WORD.findall(name)]
+    if _FOLLOWER.intersection(words[-1:]) and value is None and not equal:
+        return Flag(name if is_variable else name.upper(), None, negated=True)
     vocabulary = _ABOUT_SCHEDULING | _ABOUT_ROLE | _ABOUT_INSTANCE | _FILLERS
     # Past an application's prefix, any other word names a feature: that is a toggle, and picks no instance.
     if not words or not vocabulary.issuperset(words[1:]):
@@ -203,7 +225,18 @@ def _flag(name: str, subject: Ref, value: str | None, equal: bool, is_variable: 
     elif not needs_true or not equal or not _OFF_WORDS.isdisjoint(words):
         return None
     known_as = default.setting if isinstance(default, Known) and default.setting and not is_variable else name
-    return Flag(known_as if is_variable or known_as.isupper() else known_as.upper(), value, not equal)
+    return Flag(known_as if is_variable or "." in known_as else known_as.upper(), value, not equal)
+
+
+def _leader_behind(catalog: Catalog, test: Ref, holds: bool, span: Span) -> Guard | None:
+    """A variable or a one-line function that stands for a leader check."""
+    for part in ingredients(test)[1:3] if isinstance(test.expr, (Name, Call)) else ():
+        for expr, wanted in atoms(part.expr, holds):
+            if isinstance(expr, Call) and (guard := _leader(catalog, Ref(expr, part.frame), wanted, span)):
+                return guard
+        if not isinstance(part.expr, (Name, Call)):
+            break
+    return None
 
 
 def _leader(catalog: Catalog, test: Ref, holds: bool, span: Span) -> Guard | None:
@@ -219,7 +252,7 @@ def _leader(catalog: Catalog, test: Ref, holds: bool, span: Span) -> Guard | Non
         named = any("leader" in word.lower() for word in spelled(expr))
         return guard if named or (own.count(True) == 1 and "pid" not in " ".join(spelled(expr)).lower()) else None
     names = written(expr).split(".")
-    name = names[-2] if names[-1] == "is_set" and len(names) > 1 else names[-1]
+    name = names[-2] if names[-1] in ("is_set", "get") and len(names) > 1 else names[-1]
     if not holds or not isinstance(expr, (Name, Attr, Call)):
         return None
     is_method = isinstance(expr, Call) and isinstance(test.frame.value(expr.callee), Func)

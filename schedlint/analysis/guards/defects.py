@@ -59,6 +59,7 @@ def may_renew(attempt: Attempt) -> bool:
 def recheck(attempt: Attempt) -> Region | None:
     """A test around the locked work that may ask whether another process has done it already."""
     reach = attempt.reach
+    seen: set[tuple[Region, object]] = set()
     for step in attempt.later:
         if step.depth > reach.top.depth + 1 or not reach.covers(step):
             continue
@@ -66,7 +67,8 @@ def recheck(attempt: Attempt) -> Region | None:
         for position, region in enumerate(regions):
             if region.kind != "if" or region.expr is None or region.expr in reach.tests:
                 continue
-            if not any(outer.kind == "for" for outer in regions[position:]):
+            if (region, step.frame) not in seen and not any(outer.kind == "for" for outer in regions[position:]):
+                seen.add((region, step.frame))
                 parts = ingredients(Ref(region.expr, step.frame), every_call=True)[:12]
                 if any(_RECHECK.search(word) for part in parts for word in spelled(part.expr)[:3]):
                     return region
@@ -127,13 +129,17 @@ def _lock_table_knows_time(attempt: Attempt) -> bool:
 
 
 def _unsafe_release(guard: Guard, attempt: Attempt) -> Evidence | None:
+    for release in attempt.releases:
+        if release.written.rpartition(".")[2] in attempt.recipe.names("forces") and not _checks_owner(attempt, release):
+            return Evidence(release.span, "frees the lock whoever holds it")
     if attempt.recipe["checks_owner"] is not False:
         return None
     reach = attempt.reach
     for release in attempt.releases:
         name = release.written.rpartition(".")[2]
         # A script is taken to compare the owner: that is what people write one for.
-        if name not in attempt.recipe.release or name.startswith("eval") or _checks_owner(attempt, release):
+        compares = name.startswith(("eval", "execute", "compareAnd"))
+        if name not in attempt.recipe.release or compares or _checks_owner(attempt, release):
             continue
         if not reach.covers(release) and not reach.escapes:
             return Evidence(release.span, "a process that did not win the lock deletes it too")
@@ -148,7 +154,10 @@ def _checks_owner(attempt: Attempt, release: Step) -> bool:
     for region, frame in release.regions():
         if region.kind == "if" and region.expr is not None and region not in earlier:
             parts = ingredients(Ref(region.expr, frame), every_call=True)
-            if any(isinstance(part.expr, Op) and part.expr.op in ("==", "!=", "<", ">", "<=", ">=") for part in parts):
+            names = {getattr(part.expr, "op", None) or getattr(part.expr, "name", None) for part in parts}
+            if "isHeldByCurrentThread" in names:
+                return True
+            if not names.isdisjoint(("==", "!=", "<", ">", "<=", ">=", "equals", "equalsIgnoreCase")):
                 asks = any(isinstance(p.expr, Call) and ("get" in p.expr.name or _is_clock(attempt, p)) for p in parts)
                 if asks:
                     return True

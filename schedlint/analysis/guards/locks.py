@@ -11,7 +11,7 @@ from schedlint.analysis.guards import claims, defects, python
 from schedlint.analysis.guards.attempts import Attempt
 from schedlint.analysis.guards.catalog import Catalog
 from schedlint.analysis.guards.names import is_none
-from schedlint.analysis.guards.takes import lock_object
+from schedlint.analysis.guards.takes import in_seconds, lock_object
 from schedlint.analysis.trace import Step, Trace
 from schedlint.model import Evidence, Guard, LockTime
 from schedlint.source.facts import Call, Name
@@ -41,9 +41,10 @@ def guard_of(attempt: Attempt, work: list[Step], at_start: bool = False) -> Guar
     if scope != "cluster":
         return _local(attempt, scope, store, covered, work, at_start)
     name = attempt.name
-    if name.per_item or (name.dated and not attempt.releases and take.form == "call" and not at_start):
+    stays_set = take.form == "call" and not take.wraps and not attempt.releases
+    if name.per_item or (name.dated and stays_set and not at_start):
         # A key for each item or period that stays set marks the work as done.
-        return claims.as_guard(attempt) if governs and take.form == "call" and not attempt.releases else None
+        return claims.as_guard(attempt) if governs and stays_set else None
     guard = _shared(attempt, store, at_start)
     if attempt.recipe.guess:
         return guard._replace(hold=LockTime(None, guard.span)) if governs else None
@@ -55,8 +56,8 @@ def guard_of(attempt: Attempt, work: list[Step], at_start: bool = False) -> Guar
 def _stays_open(attempt: Attempt, work: Step) -> bool:
     """Whether the work lies between the take and the release, so that the lock was meant for it."""
     take, reach = attempt.take, attempt.reach
-    if take.decorator is not None:
-        return True
+    if take.decorator is not None or take.wraps:
+        return not take.wraps
     if reach.tests and reach.governs_a_call:
         return False
     if take.form == "block" or reach.block is not None:
@@ -119,6 +120,8 @@ def _shared(attempt: Attempt, store: str | None, at_start: bool) -> Guard:
     if isinstance(recipe["renews"], str) and (flag := take.argument("renews")):
         renews = not isinstance(flag.value, Known) or bool(flag.value.value)
     lease = _lease(attempt)
+    if recipe["watchdog"] and (lease is None or (lease.seconds is not None and lease.seconds <= 0)):
+        lease, renews = None, True
     guard = Guard(
         "leader" if leads else "lock",
         take.step.span,
@@ -142,10 +145,12 @@ def _lease(attempt: Attempt) -> LockTime | None:
         if (ref := take.arguments.get(param)) is not None:
             if is_none(ref):
                 continue
-            return LockTime(ref.value.seconds(unit) if unit else None, ref.span)
+            return LockTime(take.seconds(ref, unit), ref.span)
     if (later := defects.late_expiry(attempt)) is not None and isinstance(later.site, Call):
         unit = 0.001 if later.site.name.startswith("p") else 1
-        return LockTime(later.args.value(1, "time").seconds(unit), later.span)
+        time = later.args.get(1, "time")
+        scale = later.args.get(2) if later.frame.scope.module.language != "python" else None
+        return LockTime(time and in_seconds(time, scale, unit), later.span)
     if recipe["dialect"] == "django-cache":
         return python.django_cache_timeout(take)
     if recipe["default_lease"]:
@@ -165,7 +170,7 @@ def _hold(attempt: Attempt, lease: LockTime | None) -> LockTime | None:
     finishing = [step for step in attempt.releases if not any(r.kind == "except" for r, _ in step.regions())]
     if finishing:
         return LockTime(0, finishing[-1].span)
-    if take.form != "call" or attempt.recipe["expiry"] == "transaction":
+    if take.form != "call" or take.wraps or attempt.recipe["expiry"] == "transaction":
         return LockTime(0, take.step.span)
     if attempt.recipe["expiry"] == "connection":
         return LockTime(0, take.step.span) if any(r.kind == "with" for r in take.step.site.regions()) else unknown

@@ -40,7 +40,8 @@ def machinery_of(attempt: Attempt) -> set[Step]:
         if _HELPER.fullmatch(frame.scope.name) and sounds_like_lock(frame.scope.qualified_name)
     )
     entries = {take.call, take.step.site, *(step.site for step in attempt.releases)}
-    helpers.update(frame for frame, caller in trace.frames.items() if caller is not None and caller.site in entries)
+    if not take.wraps:
+        helpers.update(frame for frame, caller in trace.frames.items() if caller is not None and caller.site in entries)
     helpers = {frame for frame in helpers if frame.scope is not attempt.job}
     return own | {step for step in trace.steps if _belongs_to(helpers, step)}
 

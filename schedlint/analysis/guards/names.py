@@ -21,8 +21,12 @@ _MAX_PARTS = 120
 _RESHAPES = re.compile(
     r"str|repr|int|abs|format|join|encode|decode|lower|upper|strip|replace|hex|hexdigest|digest|md5|sha\d+|blake2\w"
     r"|crc32|adler32|from_bytes|unpack|hash|dumps|isoformat|timestamp|strftime|date|round|toString|valueOf|concat"
+    r"|formatted|toEpochMilli|getEpochSecond|getTime|getBytes|truncatedTo|toLocalDate|with[A-Z]\w*|getHour|getMinute"
 )
-_COARSE = frozenset({"date", "day", "hour", "minute", "month", "year", "replace", "weekday", "isocalendar", "floor"})
+_COARSE = frozenset(
+    {"date", "day", "hour", "minute", "month", "year", "replace", "weekday", "isocalendar", "floor", "truncatedTo",
+     "toLocalDate", "withSecond", "withMinute", "getHour", "getMinute"}
+)  # fmt: skip
 _SQL_ARGUMENT = re.compile(r"lock\s*\(\s*(.*)\)")
 _PLACEHOLDER = re.compile(r"[?%$]|(?<![:\w]):\w")
 
@@ -166,6 +170,9 @@ def _bound_to(frame: Frame, name: Name) -> Iterator[Ref]:
     elif holder is not None and holder.bound is not None:
         defaults = (param.default for param in holder.scope.header.params if param.name == name.name)
         yield from (Ref(default, holder.outer() or holder) for default in defaults if default is not None)
+    if holder is None and not frame.scope.module.dialect.explicit_self:  # a field, without its `this`
+        classes = (scope for scope in frame.scope.outward() if scope.kind == "class")
+        yield from (value for cls in classes for value in _assigned(frame.index.frame(cls), name.name))
     yield from _assigned(holder or frame.index.frame(frame.scope.module), name.name)
 
 
@@ -234,6 +241,8 @@ def _coarsens(part: Ref) -> bool:
         return bool(formatted) or expr.op in ("//", "/", "%", "-", "index")
     if isinstance(expr, Const) and isinstance(expr.value, str) and "%" in expr.value:
         return re.search(r"%[YydHMW]", expr.value) is not None and re.search(r"%[Sf]", expr.value) is None
+    if isinstance(expr, (Attr, Call)) and expr.name == "format":  # a JVM date's, not a string's
+        return part.frame.scope.module.language != "python" and not written(expr).startswith(("String.", "?."))
     return isinstance(expr, (Attr, Call)) and expr.name in _COARSE
 
 

@@ -16,7 +16,9 @@ from schedlint.source.values import Func
 _FETCHES = ("fetchone", "fetchall", "fetchval", "first", "one", "scalar")
 # These give a row or a cursor, which is true whatever the lock function answered.
 _GIVES_ROW = re.compile(r"execute|fetchone|fetchall|fetchrow|fetch|first|one")
-_HARMLESS = frozenset({"print", "bool", "int", "str"})
+_HARMLESS = frozenset({"print", "bool", "int", "str", "equals", "equalsIgnoreCase", "println", "isTrue"})
+# These run their function only if the receiver holds a value.
+_IF_PRESENT = frozenset({"ifPresent", "ifPresentOrElse", "map", "flatMap", "forEach"})
 
 
 class _Signal(NamedTuple):
@@ -41,7 +43,9 @@ class Reach:
         self.loop = loop
         self.stores: set[Site] = set()  # the assignments that keep the outcome
         self.fields: set[str] = set()
-        if take.form != "decorator":
+        if take.wraps:
+            self.held[take.step.frame].add(take.step.site)
+        elif take.form != "decorator":
             self._follow()
             self._follow_fields(trace)
         self._scopes = {
@@ -186,6 +190,9 @@ class _Level:
                 result |= site.kind == "return" and (steered or self._tainted(site.value))
                 self._leave(site)
             elif isinstance(site, Call) and not is_logging(site) and site.name not in _HARMLESS:
+                if site.name in _IF_PRESENT and self._tainted(site.callee):
+                    self.held.add(site)
+                self.stops = self.stops or ("raises" if site.name == "orElseThrow" and self._tainted(site) else None)
                 passed = [arg for arg in (*site.args, *site.kwargs.values()) if isinstance(arg, (Name, Attr))]
                 self.reach.escapes |= any(map(self._tainted, passed))
         loop = self.step.site.region
@@ -203,7 +210,8 @@ class _Level:
         if is_flag or self._tainted(write.value):
             self.names.add(written(write.target))
             self.reach.stores.add(write)
-            if isinstance(write.target, Attr) or write.target.name in self.step.frame.scope.body.outer_names:
+            body, name = self.step.frame.scope.body, write.target.name
+            if isinstance(write.target, Attr) or name in body.outer_names or name not in body.bindings:
                 self.reach.fields.add(write.target.name)
 
     def _leave(self, exit: Exit) -> None:
@@ -297,4 +305,9 @@ def _without_not(expr: Expr | None) -> Expr | None:
 
 
 def _is_negated(expr: Expr | None) -> bool:
-    return isinstance(expr, Op) and expr.op == "not"
+    """Whether it is true for a loser."""
+    if isinstance(expr, Call):
+        return expr.name in ("isEmpty", "isFalse") or written(expr).endswith("FALSE.equals")
+    if isinstance(expr, Op) and expr.op in ("==", "!=") and isinstance(other := expr.operands[-1], Const):
+        return (expr.op == "==") != bool(other.value)
+    return isinstance(expr, Op) and expr.op == "not" and not _is_negated(expr.operands[0])

@@ -18,6 +18,7 @@ Form = Literal["call", "block", "decorator"]
 
 _RUNS_SQL = re.compile(
     r"exec\w*|eval|fetch(val|row|_val|_one|_all)?|scalars?|query\w*|raw|update|run|from_statement|create\w*Query"
+    r"|prepareStatement|sql"
 )
 _HAS_LOCK_WORD = re.compile(
     r"(?<![a-z])(?:un|red|f)?lock|Lock|LOCK|[Mm]utex|MUTEX|(?<![a-z])lease|Lease|[Ll]eader|LEADER|(?<![a-z])elect"
@@ -39,7 +40,25 @@ class Take:
         self.arguments = made.named(recipe.names("params")) if made else {}
         self.complete = made is not None and not made.open and not recipe.guess  # what is not here was not passed
         self.sql = ""
+        if made and not recipe["lock"]:
+            self.add_arguments(made, "params")
         self.decorator: Expr | None = None
+
+    def add_arguments(self, args: Args, params: str) -> None:
+        """Those of the attempt itself, and those inside an `options` object that it is given."""
+        self.arguments |= args.named(_overload(self.recipe["overloads"], args) or self.recipe.names(params))
+        if (options := self.arguments.get("options")) is not None and self.recipe.kind == "lock":
+            given = _options(options, self.recipe["option_params"])
+            self.arguments |= given
+            self.complete &= bool(given)
+
+    def seconds(self, time: Ref, unit: float | None = 1) -> float | None:
+        return in_seconds(time, self.arguments.get("unit"), unit)
+
+    @property
+    def wraps(self) -> bool:
+        """Whether the call runs a function under the lock, and then releases it."""
+        return self.recipe["wraps"] in (True, getattr(self.step.site, "name", ""))
 
     def argument(self, key: str) -> Ref | None:
         """The argument for the parameter that a key of the recipe names."""
@@ -74,11 +93,11 @@ class Take:
             if not isinstance(blocking.value, Known):
                 return None
             if not isinstance(blocking.value.value, bool) or not blocking.value.value:
-                return blocking.value.seconds() or 0
+                return self.seconds(blocking) or 0
         elif default is False:
             return 0
         if limit is not None and not (isinstance(limit.value, Known) and limit.value.value is None):
-            seconds = limit.value.seconds()
+            seconds = self.seconds(limit)
             return math.inf if seconds is not None and seconds < 0 else seconds
         if default is None or not (self.complete or self.sql):
             return None
@@ -92,6 +111,8 @@ class Take:
             return False
         if self.sql:
             return True
+        if recipe["wraps"] is True and not any(isinstance(ref.value, Func) for ref in self.step.args.all()):
+            return False
         if recipe.guess and recipe["key"] and self.form != "decorator":
             key = self.argument("key")
             return key is not None and bool(sketch(key.value).strip("?"))
@@ -117,6 +138,24 @@ class Take:
         return " ".join([self.step.written, *words])
 
 
+def _overload(overloads: list[list[str]] | None, args: Args) -> list[str]:
+    return next((params for params in overloads or () if len(params) == len(args.positional)), [])
+
+
+def _options(options: Ref, overloads: list[list[str]] | None) -> dict[str, Ref]:
+    """A constructor's arguments by name, or else a builder's calls: `.nx().ex(30)` gives `nx` and `ex`."""
+    value, frame = options.value, options.frame
+    links = [link for link in value.links() if link.args] if isinstance(value, Outside) else []
+    calls = [(link.name, link.args) for link in links if link.args]
+    if overloads:
+        made = (args.named(_overload(overloads, args)) for name, args in calls[:1] if name[0].isupper())
+        return next(made, {})
+    if isinstance(options.expr, Name):
+        on_variable = (call for call in frame.scope.body.calls if written(call).startswith(f"{options.expr.name}."))
+        calls += [(call.name, frame.args(call)) for call in on_variable]
+    return {name: args.get(0) or frame.given(Known(True)) for name, args in calls}
+
+
 def in_seconds(count: Ref, unit: Ref | None, otherwise: float | None = 1) -> float | None:
     """A duration, or a count of a `TimeUnit` that is given beside it, or else of `otherwise` seconds."""
     if unit is not None:
@@ -138,6 +177,10 @@ def spelled(expr: Expr) -> list[str]:
 def sql_of(step: Step) -> str:
     """The statement that a step runs, in lower case, or ""."""
     call = step.site
+    if isinstance(step.callee, Func) and "abstract" in step.callee.scope.header.modifiers and not step.inner:
+        from schedlint.analysis.guards.spring.queries import declared_sql
+
+        return declared_sql(step.frame.index, step.callee.scope)
     if not isinstance(call, Call) or not call.args or not _RUNS_SQL.fullmatch(call.name):
         return ""
     value = step.args.value(0)
@@ -171,12 +214,14 @@ def _callers(take: Take) -> list[Site]:
     return [step.site for step in takewhile(lambda step: not calls_parameter(step), list(take.step.stack())[1:])]
 
 
-def lock_object(catalog: Catalog, step: Step, expr: Expr, form: Form, frame: Frame | None = None) -> Take | None:
+def lock_object(
+    catalog: Catalog, step: Step, expr: Expr, form: Form, frame: Frame | None = None, method: str | None = None
+) -> Take | None:
     """The take that comes of entering, acquiring or decorating with what an expression stands for."""
     frame = frame or step.frame
     for recipe, made, handle in _makers(catalog, frame, expr):
         take = Take(recipe, step, form, made, handle)
-        if take.fits():
+        if (method is None or method in recipe.acquire) and take.fits():
             return take
     return None
 
@@ -238,11 +283,12 @@ def _entered(catalog: Catalog, step: Step, manager: Expr) -> Take | None:
 
 
 def _acquired(catalog: Catalog, step: Step, call: Call, form: Form) -> Take | None:
-    take = lock_object(catalog, step, call.callee.base, form) if isinstance(call.callee, Attr) else None
-    if take is None or call.name not in take.recipe.acquire:
+    base = call.callee.base if isinstance(call.callee, Attr) else None
+    take = lock_object(catalog, step, base, form, method=call.name) if base else None
+    if take is None:
         return None
     args = step.frame.args(call)
-    take.arguments = take.arguments | args.named(take.recipe.names("acquire_params"))
+    take.add_arguments(args, "acquire_params")
     take.complete &= not args.open
     return take
 

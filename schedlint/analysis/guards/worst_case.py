@@ -10,7 +10,8 @@ from schedlint.analysis.registration import Registration
 from schedlint.analysis.trace import Step
 from schedlint.model import Evidence, Runtime
 from schedlint.model.duration import describe_duration
-from schedlint.source.facts import Call, Region
+from schedlint.source.facts import Call, Name, Op, Region
+from schedlint.source.frame import Frame
 from schedlint.source.values import Args
 
 _MAX_DEPTH = 3
@@ -73,4 +74,22 @@ def _passes(step: Step) -> float:
             *start, stop = [ref.value.number for ref in frame.args(loop).positional] or [None]
             if stop is not None and None not in start:
                 passes *= max(stop - sum(each or 0 for each in start), 0)
+        elif region.kind == "for" and isinstance(loop, Op):
+            passes *= _count(loop, frame) or 1
+    for above in step.stack():
+        if above.callback and above.path == "kotlin.repeat":
+            passes *= above.args.value(0).number or 1
     return passes
+
+
+def _count(loop: Op, frame: Frame) -> float | None:
+    """The passes of `for (int i = 0; i < 5; i++)`, or over `1..5` or `0 until 5`."""
+    test = loop.operands[0] if len(loop.operands) == 1 and loop.op == "?" else loop
+    if not isinstance(test, Op) or test.op not in ("<", "<=", "..", "..<", "?") or len(test.operands) != 2:
+        return None
+    first, last = test.operands
+    if test is not loop and isinstance(first, Name):
+        writes = [write for write in frame.scope.body.bindings.get(first.name, ()) if write.line == first.line]
+        first = writes[0].value if writes and writes[0].value else first
+    start, stop = frame.value(first).number, frame.value(last).number
+    return None if start is None or stop is None else max(stop - start + (test.op in ("<=", "..")), 0)

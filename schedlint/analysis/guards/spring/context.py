@@ -1,0 +1,71 @@
+"""What the application's beans, and Spring's conditions, add to the guards in a job's own code."""
+
+from __future__ import annotations
+
+import re
+
+from schedlint.analysis.guards.attempts import Attempt
+from schedlint.analysis.guards.catalog import Catalog
+from schedlint.analysis.guards.locks import guard_of
+from schedlint.analysis.guards.spring import gates
+from schedlint.analysis.guards.spring.aspects import Judge, advised_guards
+from schedlint.analysis.guards.spring.declared import annotated_locks
+from schedlint.analysis.guards.spring.monitors import monitors
+from schedlint.analysis.guards.spring.setup import keeps_alive
+from schedlint.analysis.registration import Registration
+from schedlint.analysis.trace import Step, Trace
+from schedlint.model import Evidence, Flag, Guard
+from schedlint.source.index import Index
+from schedlint.source.jvm.packages import SUFFIXES
+from schedlint.source.values import Outside
+
+_REGISTRY = re.compile(rb"([A-Z]\w*)LockRegistry(?:<[^>]*>)?\s*\(")
+_LOCAL_REGISTRIES = {b"Default", b"PassThru"}
+
+
+def declared_guards(
+    index: Index, catalog: Catalog, registration: Registration, trace: Trace, work: list[Step], judge: Judge
+) -> list[Guard]:
+    return [
+        *annotated_locks(catalog, registration, trace, work),
+        *advised_guards(registration, trace, work, judge),
+        *filter(None, (guard_of(attempt, work) for attempt in monitors(catalog, trace))),
+        *(condition.guard for condition in gates.conditions_of(index, registration) if condition.is_gate),
+    ]
+
+
+def switches(index: Index, registration: Registration) -> set[Flag]:
+    return {condition.flag for condition in gates.conditions_of(index, registration) if not condition.is_gate}
+
+
+def with_beans(guard: Guard, attempt: Attempt) -> Guard:
+    """A lock that is taken through an interface is what the bean behind that makes it."""
+    index, path = attempt.take.step.frame.index, guard.span.path
+    if guard.library == "lock-registry" and _registries_are_local(index):
+        label = "takes a lock from a `LockRegistry` that is in memory"
+        return Guard("local-lock", guard.span, label, guard.library, scope="process")
+    if guard.library == "shedlock-api":
+        return guard._replace(renews=guard.renews or keeps_alive(index, path), bypassed=_made_once(attempt))
+    return guard
+
+
+def _registries_are_local(index: Index) -> bool:
+    files = index.files
+    made = {name for path in files.containing("LockRegistry", SUFFIXES) for name in _REGISTRY.findall(files.read(path))}
+    return bool(made) and made <= _LOCAL_REGISTRIES
+
+
+def _made_once(attempt: Attempt) -> Evidence | None:
+    """A `LockConfiguration` counts its times from when it was made."""
+    options = attempt.take.arguments.get("options")
+    made = options.value.args if options and isinstance(options.value, Outside) else None
+    scope = made.frame.scope if made else None
+    if made is None or scope is None or not (scope.kind == "class" or scope.name == scope.module.dialect.constructor):
+        return None
+    if any(frame.scope.owner is (scope.owner or scope) and getattr(frame.receiver, "args", None)
+           for frame in attempt.trace.frames):  # fmt: skip
+        return None  # the object that holds it may be made anew for each run
+    computed = scope.module.language == "kotlin" and scope.mentions("get()")
+    return (
+        None if computed else Evidence(made.span, "is made only once, so each later lock has expired when it is taken")
+    )
