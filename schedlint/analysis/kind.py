@@ -115,7 +115,7 @@ def _without_shared_effect(seen: list[Observation], resolved: bool, name: str) -
     hidden = _nearest(seen, {OPAQUE})
     read = _nearest(seen, {SHARED_READ})
     changes = _nearest((each for each in seen if _CHANGES.fullmatch(each.step.written)), {OPAQUE})
-    if changes is not None and changes.step.depth <= min(_NEAR, _depth(local) - 1):
+    if changes is not None and changes.step.depth <= min(_NEAR + 1, _depth(local) - 1):
         changes = changes._replace(label=f"calls `{changes.step.written}`, which by its name changes something shared")
         if read is not None:
             return _verdict("singleton", "medium", f"it {read.label} and {changes.label}", changes)

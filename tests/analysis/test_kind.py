@@ -66,6 +66,7 @@ SINGLETONS = {
         store = MemoryStore() if DEBUG else RedisStore()
         """,
     ),
+    "a list that nothing fills": ("send_mail('a', 'b', 'c', ADMINS)", "ADMINS: list[str] = []"),
     "mail": ("send_mail('a', 'b', 'c', ['d'])", ""),
     "notes of its own runs": (
         "global last_run, runs\ndb.execute('DELETE FROM a')\nlast_run = time.time()\nruns += 1",
@@ -127,8 +128,11 @@ PER_NODE = {
         "global hits\nbatch, hits = hits, Counter()\ndb.execute('INSERT INTO hit VALUES (%s)', batch)",
         "hits = Counter()",
     ),
-    "queue": ("while not EVENTS.empty():\n    httpx.post('u', json=EVENTS.get())", "EVENTS = queue.Queue()"),
-    "buffer sent whole": ("httpx.post('u', json=STATS)", "STATS = {}"),
+    "queue": (
+        "while not EVENTS.empty():\n    httpx.post('u', json=EVENTS.get())",
+        "EVENTS = queue.Queue()\ndef note(event):\n    EVENTS.put(event)",
+    ),
+    "buffer sent whole": ("httpx.post('u', json=STATS)", "STATS = {}\ndef note(key):\n    STATS[key] = 1"),
     "heartbeat": ("db.execute('UPDATE node SET seen = now() WHERE name = %s', [socket.gethostname()])", ""),
     "heartbeat by a constant": ("redis.Redis().set(f'alive:{ME}', 1)", "ME = f'{socket.gethostname()}:{os.getpid()}'"),
     "heartbeat by a random id": ("redis.Redis().set(f'alive:{ME}', 1)", "ME = uuid.uuid4().hex"),
@@ -139,7 +143,10 @@ PER_NODE = {
         "for path in Path('/var/spool').iterdir():\n    boto3.client('s3').upload_file(path, 'b', 'k')\n    path.unlink()",
         "",
     ),
-    "own connections": ("for socket_ in CLIENTS:\n    socket_.send_text('ping')", "CLIENTS = set()"),
+    "own connections": (
+        "for socket_ in CLIENTS:\n    socket_.send_text('ping')",
+        "CLIENTS = set()\ndef join(client):\n    CLIENTS.add(client)",
+    ),
 }
 UNCLEAR = {
     "a command": ("subprocess.run(['tool'])", ""),

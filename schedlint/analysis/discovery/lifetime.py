@@ -18,6 +18,7 @@ _STOP = re.compile(
     rf"{_STOPPING}|\.(is_?set|wait)$|^((self|this|cls|\w*(app|bot|server|service|state|updater|settings|config|globals?))\.)*\w*({_GOING})(_?flag|\.value|\.get)?$",
     re.IGNORECASE,
 )
+_UP = re.compile(r"(running|alive|active|started)$", re.IGNORECASE)
 # A flag on one of these tells of its life, not of the process's.
 _SHORT_LIVED = re.compile(
     r"(^|[._])(ws|websocket|sock|socket|conn|connection|connected|disconnected|stream|request|proc|process|thread|task"
@@ -106,7 +107,10 @@ def is_endless(loop: Region) -> bool:
     comparisons = (
         [p for p in loop.expr.walk() if isinstance(p, Op) and p.op in ("<", ">", "<=", ">=")] if loop.expr else []
     )
-    return is_stop_test(loop.expr) and not comparisons
+    # `while not is_running():` waits for something to start.
+    negated = loop.expr.operands[0] if isinstance(loop.expr, Op) and loop.expr.op == "not" else None
+    awaits_start = negated is not None and _UP.search(written(negated)) and not re.search(_STOPPING, written(negated))
+    return is_stop_test(loop.expr) and not comparisons and not awaits_start
 
 
 def _is_enclosed(scope: Scope, loop: Region) -> bool:

@@ -19,6 +19,7 @@ from schedlint.source.values import UNKNOWN, Known, Ref, Value
 
 _SLEEP = re.compile(r"(\w*_)?a?sleep(_\w+)?|_*wait(_or_\w+|_interval)?|delay")
 _RETRY_DELAY = re.compile(r"backoff|retry_(delay|after|wait)|retries|reconnect|attempt|restart", re.IGNORECASE)
+_TIME_LEFT = re.compile(r"elapsed|remaining|time_?(left|taken|spent)", re.IGNORECASE)
 _MAX_STEPS_BACK = 4
 
 
@@ -105,6 +106,9 @@ def _is_formality(region: Region, pause: Pause) -> bool:
     if test is None or region.exit is not None or "enabled" in written(test):
         return False
     if any(isinstance(part, Name) and "first" in part.name for part in test.walk()):
+        return True
+    names = [part.name for part in test.walk() if isinstance(part, (Name, Attr))]
+    if isinstance(test, Op) and test.op in ("<", "<=", ">") and any(map(_TIME_LEFT.search, names)):
         return True
     compared = test.operands[0] if isinstance(test, Op) and test.op == ">" else test
     return is_stop_test(test) or (isinstance(compared, (Name, Attr)) and written(compared) == written(pause.length))

@@ -14,6 +14,7 @@ from schedlint.analysis.discovery.starting import Started, Starts
 from schedlint.analysis.discovery.tables import listed_jobs
 from schedlint.analysis.discovery.wrappers import Instance, instances, repeats_for_data
 from schedlint.analysis.registration import Registration
+from schedlint.analysis.trace import trace_sites
 from schedlint.model import Schedule, Span
 from schedlint.source.facts import Attr, Call, Name, Op, Site, written
 from schedlint.source.frame import Frame
@@ -86,8 +87,29 @@ def _registration(match: Match, instance: Instance, starts: Starts) -> Registrat
         schedule = timing.shortest([schedule, other]) or schedule
     if "finite" in form and isinstance(function, Func) and function.scope.mentions(form["finite"]):
         return None
+    if _passes_up(call, instance) or (frame.scope.module.language != "python" and _ends_itself(work)):
+        return None
     owner = frame.value(call.callee)
     return _build(form, given, work, schedule, outer.frame.span(outer.site), instance, owner, started, starts)
+
+
+def _passes_up(call: Call, instance: Instance) -> bool:
+    """Whether it is a scheduler's subclass handing on what it was given, with no caller in view."""
+    overrides = call.name == instance.frame.scope.name and written(call.callee).startswith("super.")
+    return overrides and len(instance.sites) == 1
+
+
+def _ends_itself(work: Ref | None) -> bool:
+    """Whether a task made on the spot cancels its own future: it polls until something is done."""
+    function = targets.resolve(work).function
+    if work is None or function is None or work.frame.scope not in function.scope.outward():
+        return False
+    frame = work.frame.enter(function, None)
+    return any(
+        step.site.name == "cancel"
+        for step in trace_sites(frame, frame.scope.body.sites, 1).steps
+        if isinstance(step.site, Call)
+    )
 
 
 def _rearms(function: Func, timer: Use, schedule: Schedule) -> bool:

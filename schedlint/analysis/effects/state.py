@@ -22,7 +22,7 @@ _VIEWS = frozenset(
      "entrySet", "keySet", "stream", "iterator", "asMap"}
 )  # fmt: skip
 _CONTAINER = re.compile(
-    r"(builtins\.(list|dict|set)|collections|queue|asyncio\.(queues\.)?\w*Queue|weakref|cachetools|java\.util(?!.*Executor)"
+    r"(builtins\.(list|dict|set)|collections|queue|asyncio\.(queues\.)?\w*Queue|weakref|cachetools|java\.util\.(\w+\.)*\w*(Map|List|Set|Queue|Deque|Collections?|Atomic\w+|Adder|Vector)"
     r"|kotlin\.collections|com\.google\.common\.(cache|collect)|com\.github\.benmanes)\b"
 )
 _ORM = re.compile(
@@ -36,6 +36,10 @@ _BOOKKEEPING = re.compile(
 )
 _HOOKS = re.compile(r"callback|listener|handler|hook|observer|plugin|subscriber", re.IGNORECASE)
 _LEADS = re.compile(r"_*(is_?|am_?)(leader|primary|master|chief)|_*leading", re.IGNORECASE)
+_ADDING = (
+    rb"(\.(append|add|put|offer|extend|update|setdefault|compute|merge|increment|getAndIncrement)\w*\("
+    rb"|(\[[^\n]*\])+( [-+]?= |\.(append|add)\()| \+= )"
+)
 _MAX_ALIASES = 6
 
 
@@ -116,7 +120,8 @@ class ProcessState:
         if expr.name == "this" or _HOOKS.search(expr.name) or expr.name in self._filled or not self.holds(frame, expr):
             return False
         value = frame.value(expr)
-        return _is_container(value) and not getattr(value, "items", None) and not getattr(value, "entries", None)
+        empty = _is_container(value) and not getattr(value, "items", None) and not getattr(value, "entries", None)
+        return empty and _is_added_to(frame, expr.name)
 
     def runs_once(self, frame: Frame) -> bool:
         """Whether code runs when the process starts: at import, or to set up an object that the job is a method of."""
@@ -156,6 +161,16 @@ class ProcessState:
         if not isinstance(collection, (Name, Attr)) or not self.fills_as_it_runs(step.frame, collection):
             return None
         return Observation(OWN_STATE, step, f"goes through `{collection.name}` in this process", certain=False)
+
+
+def _is_added_to(frame: Frame, name: str) -> bool:
+    """Whether any code puts things into a collection of this name. One that none does holds settings."""
+    module, files = frame.scope.module, frame.index.files
+    adds = re.compile(re.escape(name.encode()) + _ADDING)
+    if adds.search(module.data):
+        return True
+    paths = files.containing(name, module.dialect.suffixes) if not name.startswith("_") else ()
+    return any(adds.search(files.read(path)) for path in paths)
 
 
 def _holder(expr: Expr) -> Expr | None:

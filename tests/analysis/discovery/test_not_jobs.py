@@ -1,0 +1,61 @@
+"""Shapes from real applications that look like jobs and are not, beside their twins that are."""
+
+import pytest
+
+from tests.projects import analysed, only_job
+
+
+def test_a_decorator_that_is_handed_the_schedule(tmp_path):
+    files = {
+        "clock.py": """
+            import schedule
+            class Clock:
+                def add(self, job):
+                    def register(function):
+                        job.do(self.pool.submit, function)
+                    return register
+            clock = Clock()
+        """,
+        "app.py": "from schedule import every\nfrom clock import clock\n@clock.add(every(2).hours)\ndef tidy(): ...",
+    }
+    job = only_job(tmp_path, files)
+    assert (job.id, job.schedule.period_s) == ("app.py::tidy", 7200)
+
+
+@pytest.mark.parametrize(
+    ("loop", "jobs"),
+    [
+        ("while not is_running():\n        check()\n        time.sleep(5)", 0),
+        ("while settings.app_running:\n        check()\n        time.sleep(5)", 1),
+        ("while True:\n        elapsed = check()\n        if elapsed < 60:\n            time.sleep(60 - elapsed)", 1),
+    ],
+)
+def test_loops(tmp_path, loop, jobs):
+    assert len(analysed(tmp_path, f"import time\ndef main():\n    {loop}\n").jobs) == jobs
+
+
+@pytest.mark.parametrize(("body", "jobs"), [("if (api.done(id)) futures.get(id).cancel(true);", 0), ("api.tidy();", 1)])
+def test_a_task_that_polls_until_done(tmp_path, body, jobs):
+    source = """
+        import java.util.concurrent.*;
+        class Watcher {
+            ScheduledExecutorService pool;
+            void watch(String id) {
+                futures.put(id, pool.scheduleWithFixedDelay(() -> { %s }, 0, 2, TimeUnit.SECONDS));
+            }
+        }
+    """
+    assert len(analysed(tmp_path, {"Watcher.java": source % body}).jobs) == jobs
+
+
+def test_a_schedulers_subclass_is_no_job(tmp_path):
+    source = """
+        import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
+        class Traced extends ThreadPoolTaskScheduler {
+            public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, long period) {
+                return super.scheduleAtFixedRate(new Wrapped(task), period);
+            }
+            static class Wrapped implements Runnable { public void run() {} }
+        }
+    """
+    assert analysed(tmp_path, {"Traced.java": source}).jobs == ()
