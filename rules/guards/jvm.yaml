@@ -194,7 +194,7 @@
   title: a blob with a lease
   kind: claim
   call: com.{azure,microsoft.azure}.storage.*.{acquireLease,acquireLeaseWithResponse}
-  loser: raises
+  loser: nothing
 
 - name: skip-locked
   title: rows with `SKIP LOCKED`
@@ -288,6 +288,7 @@
   kind: claim
   guess: true
   call: "~*{lease,claim}*.*{cquire,Lease,laim}*"
+  loser: nothing
   wraps: true
 
 - name: named

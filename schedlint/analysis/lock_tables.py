@@ -16,7 +16,7 @@ SOURCES = (".java", ".kt", ".py")
 SCRIPTS = (".sql", ".xml", ".yaml", ".yml")
 
 _USUAL_NAME_LIMIT = 64
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|/\*\s.*?(?:\*/|\Z)|(?:^|[ \t])(?:--|//|#)(?: [^\n]*|[^\n]*;)", re.S | re.M)
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|/\*\*?\s.*?(?:\*/|\Z)|(?:^|[ \t])(?:--|//|#)(?: [^\n]*|[^\n]*;)", re.S | re.M)
 _TABLE_NAME = r"""(?:[\w"`\[\]${}]+\.)?["`\[]?(\w+)["`\]]?"""
 _CREATED = re.compile(
     rf"create\s+table\s+(?:if\s+not\s+exists\s+)?{_TABLE_NAME}\s*\(((?:(?!create\s+table)[^;]){{0,3000}})"

@@ -10,7 +10,7 @@ from schedlint.analysis.schema import Schema
 from schedlint.analysis.trace import Step
 from schedlint.model import Evidence, Key
 from schedlint.source.facts import Attr, Call, Const, Expr, written
-from schedlint.source.values import Outside, Ref, Table
+from schedlint.source.values import Func, Outside, Ref, Table
 
 _KEY_NAME = re.compile(r"idempoten|dedup|^_job_id$|(paypal-request|client_?request_?token)", re.IGNORECASE)
 _RANDOM = re.compile(
@@ -22,6 +22,7 @@ _CLOCK = re.compile(
 _TO_DATE = re.compile(r"date|toLocalDate|year|month|day|isocalendar|toordinal|replace|truncatedTo|floor|start_of")
 _FINER_THAN_A_DAY = re.compile(r"%[MSfsTXc]|mm|ss")
 _OUR_KEYS = re.compile(r"schedlint\.runtime\..*\.(claim|once)")
+_ENTITY = re.compile(rb"(?:Repository|Mapper)<\s*(\w+)")
 _LOOKS_UP = re.compile(
     r"a?(exists|get_or_create|first|one_or_none|scalar|count|fetch(one|val|row)|find_one)|(exists|count|find)\w*By\w+"
 )
@@ -143,5 +144,9 @@ def _inserted_first(effect: Observation, inserts: list[Observation], schema: Sch
 
 
 def _table(observation: Observation) -> str:
+    callee = observation.step.callee
+    repository = callee.scope.owner if isinstance(callee, Func) else None
+    if repository and (entity := _ENTITY.search(repository.module.data, repository.node.start_byte)):
+        return observation.table or entity[1].decode()
     model = None if observation.table else model_of(observation.step)
     return model.scope.name if model else observation.table

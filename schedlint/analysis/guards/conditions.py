@@ -80,7 +80,7 @@ def guard_in(catalog: Catalog, region: Region, frame: Frame, at_start: bool) -> 
         test = Ref(expr, frame)
         guard = _gate(catalog, test, holds, span) or _leader(catalog, test, holds, span)
         guard = guard or _leader_behind(catalog, test, holds, span)
-        if guard is None and not at_start and busy_flag_writes(test, holds):
+        if guard is None and not at_start and (busy_flag_writes(test, holds) or _is_busy_atomic(test, holds)):
             guard = Guard("local-lock", span, "tests a flag in this process's memory", "flag", scope="process")
         if guard is not None:
             return guard._replace(at_start=at_start)
@@ -112,6 +112,14 @@ def busy_flag_writes(test: Ref, holds: bool) -> list[Write]:
         return []
     writes = [w for w in body.writes if written(w.target) == written(test.expr) and isinstance(w.value, Const)]
     return writes if {getattr(write.value, "value", None) for write in writes} == {True, False} else []
+
+
+def _is_busy_atomic(test: Ref, holds: bool) -> bool:
+    """The same for an `AtomicBoolean`."""
+    flag, _, method = written(test.expr).rpartition(".")
+    if holds or method != "get" or not _BUSY.search(flag):
+        return False
+    return sum(written(call) == f"{flag}.set" for call in test.frame.scope.body.calls) > 1
 
 
 def _gate(catalog: Catalog, test: Ref, holds: bool, span: Span) -> Guard | None:
@@ -167,7 +175,7 @@ def _is_environment(expr: Expr) -> bool:
 
 
 def _picks_instance(catalog: Catalog, parts: list[Ref], test: Ref, value: str | None, equal: bool) -> str | None:
-    compares = value is not None or isinstance(test.expr, Op) or "endswith" in spelled(test.expr)
+    compares = value is not None or isinstance(test.expr, Op) or "endswith" in map(str.lower, spelled(test.expr))
     for part in parts if compares and equal else ():
         idiom = catalog.idiom(part.frame, part.expr, "host", "worker") if isinstance(part.expr, Call) else None
         variable = environment_variable(catalog, part)
@@ -194,13 +202,17 @@ def _setting(part: Ref) -> str | None:
     return None
 
 
+def names_a_feature(setting: str) -> bool:
+    """Past an application's prefix, any word that is not about scheduling makes it a toggle: it picks no instance."""
+    vocabulary = _ABOUT_SCHEDULING | _ABOUT_ROLE | _ABOUT_INSTANCE | _FILLERS
+    return not vocabulary.issuperset(word.lower() for word in _WORD.findall(setting)[1:])
+
+
 def _flag(name: str, subject: Ref, value: str | None, equal: bool, is_variable: bool) -> Flag | None:
     words = [word.lower() for word in _WORD.findall(name)]
     if _FOLLOWER.intersection(words[-1:]) and value is None and not equal:
         return Flag(name if is_variable else name.upper(), None, negated=True)
-    vocabulary = _ABOUT_SCHEDULING | _ABOUT_ROLE | _ABOUT_INSTANCE | _FILLERS
-    # Past an application's prefix, any other word names a feature: that is a toggle, and picks no instance.
-    if not words or not vocabulary.issuperset(words[1:]):
+    if not words or names_a_feature(name):
         return None
     lowered = None if value is None else value.lower()
     if lowered is not None and lowered not in _TRUE_TEXT | _FALSE_TEXT:
@@ -255,5 +267,7 @@ def _leader(catalog: Catalog, test: Ref, holds: bool, span: Span) -> Guard | Non
     name = names[-2] if names[-1] in ("is_set", "get") and len(names) > 1 else names[-1]
     if not holds or not isinstance(expr, (Name, Attr, Call)):
         return None
+    if name == "localMember":  # Hazelcast's oldest member
+        return guard
     is_method = isinstance(expr, Call) and isinstance(test.frame.value(expr.callee), Func)
     return guard if _LEADS.fullmatch(name) or (_IS_PRIMARY.fullmatch(name) and (is_method or len(names) < 3)) else None

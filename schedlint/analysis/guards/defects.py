@@ -188,6 +188,7 @@ def outlived(attempt: Attempt, covered: list[Step]) -> Evidence | None:
         if idiom is None or not isinstance(step.site, Call) or step.site.awaited:
             continue
         handed: set[object] = {step.site, *step.site.args}
+        handed.update(step.site.callee.walk())  # a publisher's work is in the chain before its `subscribe`
         inside = [each for each in covered if any(above.site in handed for above in each.stack())]
         released_there = any(above.site in handed for release in attempt.releases for above in release.stack())
         if idiom.alone and (
@@ -237,7 +238,8 @@ def _left_unawaited(step: Step) -> bool:
 def _waits_for(attempt: Attempt, step: Step, held: list[Step]) -> bool:
     scope = step.frame.scope
     values = (write.value for write in scope.body.bindings.get(step.written.partition(".")[0], ()))
-    if any(isinstance(value, Op) and value.op == "enter" for value in values):
+    managers = [region.expr for region in step.site.regions() if region.kind == "with"]
+    if any((isinstance(value, Op) and value.op == "enter") or value in managers for value in values):
         return True  # an executor or task group waits at the end of its block
     if isinstance(step.site, Call) and step.site.used and _AWAITS_VARIABLE.search(_source(scope)):
         return True

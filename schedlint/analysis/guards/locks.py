@@ -150,7 +150,7 @@ def _lease(attempt: Attempt) -> LockTime | None:
         unit = 0.001 if later.site.name.startswith("p") else 1
         time = later.args.get(1, "time")
         scale = later.args.get(2) if later.frame.scope.module.language != "python" else None
-        return LockTime(time and in_seconds(time, scale, unit), later.span)
+        return LockTime(in_seconds(time, scale, unit) if time else None, later.span)
     if recipe["dialect"] == "django-cache":
         return python.django_cache_timeout(take)
     if recipe["default_lease"]:

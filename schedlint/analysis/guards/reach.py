@@ -244,6 +244,7 @@ class _Level:
     def _decides(self, region: Region) -> bool:
         if region not in self._verdicts:
             tested = region.kind in ("if", "for", "while") and region not in self.around and region.expr is not None
+            tested = tested and not self._tests_only_null(region.expr)
             verdict = self._verdicts[region] = tested and self._tainted(region.expr) and not self._is_row(region.expr)
             if verdict and region.expr is not None:
                 self.reach.tests.add(region.expr)
@@ -261,6 +262,12 @@ class _Level:
         if isinstance(expr, (Name, Attr)) and self.names and written(expr) in self.names:
             return True
         return any(map(self._tainted, expr.children()))
+
+    def _tests_only_null(self, expr: Expr | None) -> bool:
+        """A boxed `Boolean` is not null for the loser either."""
+        is_boxed = self.first and self.step.written.endswith(".setIfAbsent")
+        compared = expr.operands[-1] if isinstance(expr, Op) and expr.op in ("==", "!=") else None
+        return is_boxed and isinstance(compared, Const) and compared.value is None
 
     def _never_awaited(self) -> bool:
         """Whether the call gives a coroutine that is tested, not awaited: that is always true."""

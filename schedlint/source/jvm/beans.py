@@ -59,6 +59,10 @@ def member(frame: Frame, link: Outside, names: Names) -> Value | None:
         field = _field_of(base.scope, name, names) if is_getter and isinstance(base, (Obj, Cls)) else None
         return frame.member(base, field) if base and field else None
     if isinstance(base, Func):
+        owner = base.scope.owner
+        writes = owner.body.bindings.get(base.scope.name, ()) if owner else ()
+        if owner and (fields := [write for write in writes if write.declared]):  # a field with a method's name
+            return frame.member(frame.index.frame(owner).written(fields), name)
         return None if name in _NOT_A_RUN else base
     if isinstance(base, (Obj, Cls)) and (found := _class_member(frame, base, name, names)):
         return found

@@ -117,7 +117,7 @@ def _is_read(index: Index, annotation: Scope) -> bool:
     name = re.escape(annotation.name).encode()
     if annotation.decorator_names - {"Target", "Retention", "Documented", "Inherited", "MustBeDocumented"}:
         return True
-    inert = re.compile(rb"(?m)^\s*import .*|(?:@interface |annotation class |^\s*@)" + name)
+    inert = re.compile(rb"(?m)^\s*import .*|(?:@interface |annotation class |(?<![(\"])@)" + name)
     paths = index.files.containing(annotation.name, (*SUFFIXES, ".xml", ".aj"))
     return any(re.search(rb"\b" + name + rb"\b", inert.sub(b"", index.files.read(path))) for path in paths)
 

@@ -20,6 +20,9 @@ from schedlint.source.jvm.packages import SUFFIXES
 from schedlint.source.values import Outside
 
 _REGISTRY = re.compile(rb"([A-Z]\w*)LockRegistry(?:<[^>]*>)?\s*\(")
+_IMPORT = re.compile(rb"\bimport\s+(?:static\s+)?([\w.]+)")
+_PLAIN = re.compile(rb"java\.(util|time)|kotlin\.|lombok|org\.slf4j|org\.springframework\.stereotype")
+_IN_MEMORY = re.compile(rb"ReentrantLock|ConcurrentHashMap|Semaphore")
 _LOCAL_REGISTRIES = {b"Default", b"PassThru"}
 
 
@@ -44,6 +47,8 @@ def with_beans(guard: Guard, attempt: Attempt) -> Guard:
     if guard.library == "lock-registry" and _registries_are_local(index):
         label = "takes a lock from a `LockRegistry` that is in memory"
         return Guard("local-lock", guard.span, label, guard.library, scope="process")
+    if guard.library == "named" and _stays_in_memory(attempt):
+        return Guard("local-lock", guard.span, "takes a lock in this process's memory", "jdk", scope="process")
     if guard.library == "shedlock-api":
         return guard._replace(renews=guard.renews or keeps_alive(index, path), bypassed=_made_once(attempt))
     return guard
@@ -53,6 +58,14 @@ def _registries_are_local(index: Index) -> bool:
     files = index.files
     made = {name for path in files.containing("LockRegistry", SUFFIXES) for name in _REGISTRY.findall(files.read(path))}
     return bool(made) and made <= _LOCAL_REGISTRIES
+
+
+def _stays_in_memory(attempt: Attempt) -> bool:
+    """Whether a helper of the project's is made of the JDK's own locks and collections, and of nothing else."""
+    call = attempt.take.step
+    homes = {step.frame.scope.module for step in call.inner} or {call.frame.scope.module}
+    imported = b" ".join(name for home in homes for name in _IMPORT.findall(home.data) if not _PLAIN.match(name))
+    return not imported and any(_IN_MEMORY.search(home.data) for home in homes)
 
 
 def _made_once(attempt: Attempt) -> Evidence | None:

@@ -7,9 +7,12 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from schedlint.analysis.copies.gates import passes, setting_for
+from schedlint.analysis.guards.conditions import names_a_feature
 from schedlint.analysis.guards.spring.annotations import classes_with, written_on
 from schedlint.analysis.guards.spring.setup import same_application
 from schedlint.analysis.registration import Registration
+from schedlint.deploy.deployments import Deployments
 from schedlint.model import Flag, Guard, Span
 from schedlint.source.index import Index
 from schedlint.source.jvm.config import Config, config_of
@@ -23,7 +26,8 @@ _ROLE = re.compile(
     r"schedul|cron|job|batch|worker|leader|master|primary|task|timer|background|singleton|node-?\d", re.I
 )
 _NOT_DEPLOYED = re.compile(r"dev|local|test|mock|e2e|demo", re.I)
-_SWITCH = re.compile(r"enabled?$|active$|\bon$|\brun", re.I)
+_TOGGLE = re.compile(r"enable|active$", re.I)
+_DEPLOYMENT_FILES = (".yaml", ".yml", ".tf", ".toml", ".env", "Procfile")
 _EXPRESSION = re.compile(
     r"\s*(?:#\{)?\s*'?\$\{([\w.-]+)(?::([\w-]*))?\}'?\s*(?:(?:==|\.equals\()\s*'?([\w-]+)'?\)?)?\s*\}?"
 )
@@ -88,19 +92,20 @@ def _conditions_on(index: Index, scope: Scope) -> list[Condition]:
         default = (value or "true") if isinstance(missing, Known) and missing.value is True else None
         for name in _texts(args.value(0, "name")):
             key = f"{prefix.rstrip('.')}.{name}".lstrip(".")
-            found += _property(config, path, Flag(key, value), default, args.span)
+            found += _property(index, path, Flag(key, value), default, args.span)
     for args in written_on(index, scope, "ConditionalOnExpression"):
         if match := _EXPRESSION.fullmatch(args.value(0).text or ""):
-            found += _property(config, path, Flag(match[1], (match[3] or "true").lower()), match[2], args.span)
+            found += _property(index, path, Flag(match[1], (match[3] or "true").lower()), match[2], args.span)
     for args in written_on(index, scope, "Profile"):
         found += _profile(config, path, args)
     return found
 
 
-def _property(config: Config, path: str, flag: Flag, default: str | None, span: Span) -> Iterator[Condition]:
+def _property(index: Index, path: str, flag: Flag, default: str | None, span: Span) -> Iterator[Condition]:
     def is_on(text: str | None) -> bool:
         return text is not None and (text.lower() == flag.value if flag.value else text.lower() != "false")
 
+    config = config_of(index.files)
     shipped = config.find(flag.name, path)
     text = config.resolve(shipped.text, path).text if shipped else default
     # `chores: ${RUN_CHORES:false}` is set through that variable.
@@ -108,15 +113,41 @@ def _property(config: Config, path: str, flag: Flag, default: str | None, span: 
     seen_as = flag._replace(name=variable[1]) if variable else flag
     profiles = [name for name, each in config.everywhere(flag.name, path) if name and is_on(each.text)]
     deployed = [name for name in profiles if not _NOT_DEPLOYED.search(name)]
-    if flag.value is None:
-        picks = _SWITCH.search(flag.name) or _ROLE.search(flag.name.rpartition(".")[2]) or text is not None
-    else:
-        picks = flag.value in ("true", "on", "yes", "1") or _ROLE.search(flag.value)
     is_off = not is_on(text) and (text is not None or shipped is None)
-    if not picks or not is_off or not all(map(_ROLE.search, deployed)):
+    if not is_off or not all(map(_ROLE.search, deployed)):
         yield Condition(seen_as, span, is_gate=False)
+    elif len(deployed) == 1:
+        yield Condition(Flag(_PROFILES, deployed[0]), span, is_gate=True)
     else:
-        yield Condition(Flag(_PROFILES, deployed[0]) if len(deployed) == 1 else seen_as, span, is_gate=True)
+        yield Condition(seen_as, span, _sounds_like_gate(flag, text) or _differs_when_deployed(index, seen_as))
+
+
+def _sounds_like_gate(flag: Flag, shipped: str | None) -> bool:
+    if flag.value not in (None, "true", "on", "yes", "1"):
+        return _ROLE.search(flag.value or "") is not None
+    if _TOGGLE.search(flag.name):
+        return not names_a_feature(flag.name)
+    # Without a value it may only ask whether something is configured, such as a mail host.
+    return flag.value is not None or shipped is not None or _ROLE.search(flag.name.rpartition(".")[2]) is not None
+
+
+@cache
+def _differs_when_deployed(index: Index, flag: Flag) -> bool:
+    """Whether some containers of one image have the setting, and others do not."""
+    spellings = (flag.name, *(flag.name.upper().replace(".", "_").replace("-", dash) for dash in ("_", "")))
+    paths = (path for each in spellings for path in index.files.containing(each, _DEPLOYMENT_FILES))
+    if all("/resources/" in path for path in paths):
+        return False
+    deployments = Deployments(index)
+    for environment in deployments.environments:
+        results = {
+            (each.container.image, passes(flag, setting_for(flag, process)))
+            for each in deployments.running(environment)
+            for process in each.processes
+        }
+        if any((image, False) in results for image, passed in results if passed):
+            return True
+    return False
 
 
 def _profile(config: Config, path: str, args: Args) -> Iterator[Condition]:

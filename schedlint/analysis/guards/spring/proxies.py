@@ -45,7 +45,7 @@ def _async_is_enabled(index: Index) -> bool:
 def _direct(frame: Frame, call: Call, callee: Frame) -> Evidence | None:
     method, target = callee.scope, call.callee
     base = target.base if isinstance(target, Attr) else None
-    homes = (cls for scope in frame.scope.outward() if scope.kind == "class" for cls in frame.index.lineage(scope))
+    homes = [cls for scope in frame.scope.outward() if scope.kind == "class" for cls in frame.index.lineage(scope)]
     if (base is None or (isinstance(base, Name) and base.name in ("this", "super"))) and method.owner in homes:
         return Evidence(frame.span(call), f"calls `{method.name}` on its own object, so Spring's proxy never sees it")
     return _made_by_hand(callee, frame.span(call))

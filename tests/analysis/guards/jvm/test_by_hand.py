@@ -1,0 +1,316 @@
+"""Locks, elections and claims in a job's own code, each beside its sound twin."""
+
+import pytest
+
+from tests.analysis.guards.jvm.spring import job_of, verdict_of
+from tests.analysis.guards.support import cases
+
+REDIS = """
+=== lock: a key that is left to expire
+if (redis.opsForValue().setIfAbsent("job-lock", "1", 4, TimeUnit.MINUTES)) orders.bill();
+=== lock never_expires: no expiry
+if (redis.opsForValue().setIfAbsent("k", "1")) { try { orders.bill(); } finally { redis.delete("k"); } }
+=== lock never_expires: the expiry comes in a second step
+if (Boolean.TRUE.equals(redis.opsForValue().setIfAbsent("k", "1"))) {
+    redis.expire("k", 4, TimeUnit.MINUTES);
+    orders.bill();
+}
+=== lock unsafe_release: a plain delete
+Boolean won = redis.opsForValue().setIfAbsent("k", "1", Duration.ofMinutes(4));
+if (won == null || !won) return;
+try { orders.bill(); } finally { redis.delete("k"); }
+=== lock unsafe_release: the loser deletes too
+try {
+    if (Boolean.FALSE.equals(redis.opsForValue().setIfAbsent("k", "1", Duration.ofMinutes(4)))) return;
+    orders.bill();
+} finally { redis.delete("k"); }
+=== lock: the owner is compared
+String token = UUID.randomUUID().toString();
+if (!redis.opsForValue().setIfAbsent("k", token, Duration.ofMinutes(4))) return;
+try { orders.bill(); } finally { if (token.equals(redis.opsForValue().get("k"))) redis.delete("k"); }
+=== lock: a script releases it
+if (!redis.opsForValue().setIfAbsent("k", "t", Duration.ofMinutes(4))) return;
+try { orders.bill(); } finally { redis.execute(new DefaultRedisScript<>(LUA), List.of("k"), "t"); }
+=== lock result_ignored: the result is dropped
+redis.opsForValue().setIfAbsent("job-lock", "1", Duration.ofMinutes(4));
+orders.bill();
+=== lock result_ignored: the loser only logs
+Boolean won = redis.opsForValue().setIfAbsent("job-lock", "1", Duration.ofMinutes(4));
+if (!Boolean.TRUE.equals(won)) { log.info("busy"); }
+orders.bill();
+=== lock result_ignored: only null is tested
+Boolean won = redis.opsForValue().setIfAbsent("job-lock", "1", Duration.ofMinutes(4));
+if (won != null) { orders.bill(); }
+=== lock: null and the value are tested
+Boolean won = redis.opsForValue().setIfAbsent("job-lock", "1", Duration.ofMinutes(4));
+if (won != null && won) { orders.bill(); }
+=== lock unstable_name: a random name
+if (redis.opsForValue().setIfAbsent("lock:" + UUID.randomUUID(), "1", Duration.ofMinutes(4))) orders.bill();
+=== lock unstable_name: a field with the host's name
+private final String key = String.format("lock:%s", InetAddress.getLocalHost().getHostName());
+TICK public void run() { if (redis.opsForValue().setIfAbsent(key, "1", Duration.ofMinutes(4))) orders.bill(); }
+=== lock unstable_name: the time in the name
+if (redis.opsForValue().setIfAbsent("lock:" + System.currentTimeMillis(), "1", Duration.ofMinutes(4))) orders.bill();
+=== claim: a key for each day
+if (redis.opsForValue().setIfAbsent("billed:" + LocalDate.now(), "1", Duration.ofDays(2))) orders.bill();
+=== none: read, then set
+if (!redis.hasKey("job-lock")) { redis.opsForValue().set("job-lock", "1", Duration.ofMinutes(4)); orders.bill(); }
+=== lock blocks: spins until it wins
+while (!redis.opsForValue().setIfAbsent("k", "t", Duration.ofMinutes(4))) { Thread.sleep(100); }
+try { orders.bill(); } finally { redis.execute(SCRIPT, List.of("k"), "t"); }
+=== lock unsafe_release: bound to its key
+if (redis.boundValueOps("k").setIfAbsent("1", Duration.ofMinutes(4))) { orders.bill(); redis.delete("k"); }
+=== lock: Jedis with parameters
+if ("OK".equals(jedis.set("k", "1", SetParams.setParams().nx().ex(240)))) orders.bill();
+=== lock never_expires: Jedis without an expiry
+SetParams params = new SetParams();
+params.nx();
+if (jedis.set("k", "1", params) != null) { orders.bill(); jedis.del("k"); }
+=== lock: older Jedis
+if ("OK".equals(jedis.set("k", "1", "NX", "PX", 240000))) orders.bill();
+=== lock never_expires: SETNX
+if (jedis.setnx("k", "1") == 1) { jedis.expire("k", 240); orders.bill(); }
+=== none: a plain SET
+jedis.set("k", "1", SetParams.setParams().ex(240)); orders.bill();
+=== lock unsafe_release: Kotlin
+// kotlin
+if (redis.opsForValue().setIfAbsent("k", "1", Duration.ofMinutes(4)) != true) return
+try { orders.bill() } finally { redis.delete("k") }
+=== lock: Kotlin's elvis
+// kotlin
+val won = redis.opsForValue().setIfAbsent("k", "1", Duration.ofMinutes(4)) ?: false
+if (won) orders.bill()
+=== lock unsafe_release: a helper bean
+if (worker.tryLock("a", 240)) { try { orders.bill(); } finally { worker.unlock("a"); } }
+--- Worker.java
+@Component public class Worker {
+    @Autowired StringRedisTemplate redis;
+    public boolean tryLock(String name, long seconds) {
+        return Boolean.TRUE.equals(redis.opsForValue().setIfAbsent("lock:" + name, "1", seconds, TimeUnit.SECONDS));
+    }
+    public void unlock(String name) { redis.delete("lock:" + name); }
+}
+=== lock: a helper that runs a function
+worker.once("a", orders::bill);
+--- Worker.java
+@Component public class Worker {
+    @Autowired StringRedisTemplate redis;
+    public void once(String name, Runnable task) {
+        if (redis.opsForValue().setIfAbsent(name, "1", Duration.ofMinutes(4))) task.run();
+    }
+}
+=== lock: a Kotlin helper that runs a block
+// kotlin
+TICK fun run() = once("a") { orders.bill() }
+private fun once(name: String, block: () -> Unit) {
+    if (redis.opsForValue().setIfAbsent(name, "1", Duration.ofMinutes(4)) == true) block()
+}
+"""
+LIBRARIES = """
+=== lock: Redisson
+RLock lock = redisson.getLock("a");
+if (lock.tryLock(0, 4, TimeUnit.MINUTES)) { try { orders.bill(); } finally { lock.unlock(); } }
+=== lock: Redisson with a short wait
+RLock lock = redisson.getLock("a");
+if (!lock.tryLock(500, TimeUnit.MILLISECONDS)) return;
+try { orders.bill(); } finally { lock.unlock(); }
+=== lock blocks: Redisson with a long wait
+RLock lock = redisson.getLock("a");
+if (lock.tryLock(1, 4, TimeUnit.MINUTES)) { try { orders.bill(); } finally { lock.unlock(); } }
+=== lock blocks: Redisson's lock
+RLock lock = redisson.getLock("a");
+lock.lock();
+try { orders.bill(); } finally { lock.unlock(); }
+=== lock blocks: Kotlin's withLock
+// kotlin
+redisson.getLock("a").withLock { orders.bill() }
+=== lock result_ignored: Redisson's result is dropped
+RLock lock = redisson.getLock("a");
+try { lock.tryLock(0, 60, TimeUnit.SECONDS); orders.bill(); } finally { lock.unlock(); }
+=== lock unsafe_release: forced
+RLock lock = redisson.getLock("a");
+if (lock.tryLock()) { try { orders.bill(); } finally { lock.forceUnlock(); } }
+=== lock bypassed: never acquired
+RLock lock = redisson.getLock("a");
+orders.bill();
+=== lock outlived: the work goes to a pool
+RLock lock = redisson.getLock("a");
+if (lock.tryLock()) { try { pool.submit(orders::bill); } finally { lock.unlock(); } }
+=== lock: a bucket
+if (redisson.getBucket("a").setIfAbsent("1", Duration.ofMinutes(4))) orders.bill();
+=== lock: a registry
+var lock = registry.obtain("a");
+if (lock.tryLock()) { try { orders.bill(); } finally { lock.unlock(); } }
+=== lock blocks: a registry that runs the task
+registry.executeLocked("a", () -> orders.bill());
+=== local-lock: a registry in memory
+var lock = registry.obtain("a");
+if (lock.tryLock()) { try { orders.bill(); } finally { lock.unlock(); } }
+--- Locking.java
+@Configuration public class Locking { @Bean LockRegistry registry() { return new DefaultLockRegistry(); } }
+=== lock: ShedLock's executor
+locking.executeWithLock((Runnable) orders::bill, CONFIG);
+=== lock: ShedLock's executor behind a helper
+TICK public void run() { locked(() -> orders.bill()); }
+private void locked(Runnable task) { locking.executeWithLock(task, CONFIG); }
+=== lock: ShedLock's executor in Kotlin
+// kotlin
+locking.executeWithLock(Runnable { orders.bill() }, LockConfiguration(Instant.now(), "a", most, least))
+=== lock bypassed: one configuration for all runs
+private final LockConfiguration config = CONFIG;
+TICK public void run() { locking.executeWithLock((Runnable) orders::bill, config); }
+=== lock: ShedLock's provider
+Optional<SimpleLock> lock = provider.lock(CONFIG);
+if (lock.isEmpty()) return;
+try { orders.bill(); } finally { lock.get().unlock(); }
+=== lock: ShedLock's provider with ifPresent
+provider.lock(CONFIG).ifPresent(lock -> { try { orders.bill(); } finally { lock.unlock(); } });
+=== lock result_ignored: ShedLock's answer is only used to unlock
+Optional<SimpleLock> lock = provider.lock(CONFIG);
+try { orders.bill(); } finally { lock.ifPresent(SimpleLock::unlock); }
+=== lock: an advisory lock
+if (jdbc.queryForObject("SELECT pg_try_advisory_xact_lock(7)", Boolean.class)) orders.bill();
+=== lock result_ignored: an advisory lock that is not read
+jdbc.execute("SELECT pg_try_advisory_xact_lock(7)");
+orders.bill();
+=== lock: an advisory lock in a repository
+if (worker.tryFor(7)) orders.bill();
+--- Worker.java
+public interface Worker extends JpaRepository<Order, Long> {
+    @Query(value = "select pg_try_advisory_xact_lock(:id)", nativeQuery = true) boolean tryFor(long id);
+}
+=== lock: Curator
+InterProcessMutex mutex = new InterProcessMutex(client, "/a");
+if (mutex.acquire(0, TimeUnit.SECONDS)) { try { orders.bill(); } finally { mutex.release(); } }
+=== lock: a library that is not known
+@Autowired com.acme.LockService locks;
+TICK public void run() { if (locks.tryLock("a")) orders.bill(); }
+=== lock: a library that is not known runs the task
+@Autowired com.acme.LockService locks;
+TICK public void run() { locks.runWithLock("a", () -> orders.bill()); }
+""".replace("CONFIG", 'new LockConfiguration(Instant.now(), "a", Duration.ofMinutes(10), Duration.ofMinutes(4))')
+LOCAL = """
+=== local-lock: a synchronized method
+TICK public synchronized void run() { orders.bill(); }
+=== local-lock: a synchronized block
+synchronized (this) { orders.bill(); }
+=== none: a synchronized detail
+synchronized (this) { jdbc.update("DELETE FROM a"); }
+orders.bill();
+=== local-lock: Kotlin's annotation
+// kotlin
+TICK @Synchronized fun run() { orders.bill() }
+=== local-lock: Kotlin's function
+// kotlin
+synchronized(this) { orders.bill() }
+=== local-lock: a reentrant lock
+private final java.util.concurrent.locks.Lock lock = new ReentrantLock();
+TICK public void run() { if (!lock.tryLock()) return; try { orders.bill(); } finally { lock.unlock(); } }
+=== local-lock: a reentrant lock in Kotlin
+// kotlin
+private val lock = ReentrantLock()
+TICK fun run() = lock.withLock { orders.bill() }
+=== local-lock: an atomic flag
+private final AtomicBoolean busy = new AtomicBoolean();
+TICK public void run() { if (!busy.compareAndSet(false, true)) return; try { orders.bill(); } finally { busy.set(false); } }
+=== local-lock: an atomic flag that is read and then set
+private final AtomicBoolean running = new AtomicBoolean();
+TICK public void run() { if (running.get()) return; running.set(true); orders.bill(); running.set(false); }
+=== local-lock: a volatile flag
+private volatile boolean running;
+TICK public void run() { if (running) return; running = true; try { orders.bill(); } finally { running = false; } }
+=== local-lock: a helper with a map of locks
+if (worker.tryLock("a")) orders.bill();
+--- Worker.java
+import java.util.concurrent.ConcurrentHashMap;
+@Component public class Worker {
+    private final java.util.Map<String, ReentrantLock> locks = new ConcurrentHashMap<>();
+    public boolean tryLock(String name) { return locks.computeIfAbsent(name, key -> new ReentrantLock()).tryLock(); }
+}
+"""
+LEADERS_AND_CLAIMS = """
+=== leader: a latch
+@Autowired LeaderLatch latch;
+TICK public void run() { if (!latch.hasLeadership()) return; orders.bill(); }
+=== leader: a flag that events set
+private final AtomicBoolean leader = new AtomicBoolean();
+TICK public void run() { if (leader.get()) orders.bill(); }
+=== leader: compared with true
+// kotlin
+if (Election.isLeader() != true) return
+orders.bill()
+=== leader: behind a function of another name
+// kotlin
+TICK fun run() { if (!inCharge()) return; orders.bill() }
+private fun inCharge(): Boolean = Election.isLeader()
+=== leader: Hazelcast's oldest member
+@Autowired HazelcastInstance grid;
+TICK public void run() { if (grid.getCluster().getMembers().iterator().next().localMember()) orders.bill(); }
+=== none: the followers run it
+if (!Election.isLeader()) orders.bill();
+=== gate: a host name
+if (InetAddress.getLocalHost().getHostName().equals("app-1")) orders.bill();
+=== gate: the first pod
+if (System.getenv("HOSTNAME").endsWith("-0")) orders.bill();
+=== claim: SKIP LOCKED
+for (Long id : jdbc.queryForList("SELECT id FROM orders FOR UPDATE SKIP LOCKED", Long.class)) orders.bill();
+=== claim: SKIP LOCKED by a query hint
+worker.findByState("new").forEach(order -> orders.bill());
+--- Worker.java
+public interface Worker extends JpaRepository<Order, Long> {
+    @Lock(LockModeType.PESSIMISTIC_WRITE)
+    @QueryHints(@QueryHint(name = "jakarta.persistence.lock.timeout", value = "-2"))
+    List<Order> findByState(String state);
+}
+=== claim: a conditional update in a repository
+if (worker.take(1) == 1) orders.bill();
+--- Worker.java
+public interface Worker extends JpaRepository<Order, Long> {
+    @Modifying @Query("update Order o set o.state = 'taken' where o.id = :id and o.state = 'new'") int take(long id);
+}
+=== claim: a saved run row
+try { worker.saveAndFlush(new Run(LocalDate.now())); } catch (DataIntegrityViolationException taken) { return; }
+orders.bill();
+--- Worker.java
+public interface Worker extends JpaRepository<Run, Long> {}
+=== none: the duplicate is only logged
+try { jdbc.update("INSERT INTO run (day) VALUES (?)", 1); } catch (DuplicateKeyException taken) { log.info("again"); }
+orders.bill();
+=== none: a run row with no unique key
+try { jdbc.update("INSERT INTO run (day) VALUES (?)", 1); } catch (DuplicateKeyException taken) { return; }
+orders.bill();
+--- schema.sql
+CREATE TABLE run (id bigserial PRIMARY KEY, day date);
+=== claim: a blob lease
+@Autowired BlobLeaseClient lease;
+TICK public void run() { lease.acquireLease(60); orders.bill(); lease.releaseLease(); }
+"""
+
+
+@pytest.mark.parametrize(("code", "expected"), cases(REDIS + LIBRARIES + LOCAL + LEADERS_AND_CLAIMS))
+def test_verdict(tmp_path, code, expected):
+    assert verdict_of(tmp_path, code) == expected
+
+
+@pytest.mark.parametrize(
+    ("take", "release", "lease", "hold", "renews"),
+    [
+        ('redis.opsForValue().setIfAbsent("a", "1", 4, TimeUnit.MINUTES)', "", 240, 240, False),
+        ('redis.opsForValue().setIfAbsent("a", "1", Duration.ofSeconds(90))', 'redis.delete("a");', 90, 0, False),
+        ('jedis.set("a", "1", SetParams.setParams().nx().px(1500)) != null', "", 1.5, 1.5, False),
+        ('redisson.getLock("a").tryLock()', 'redisson.getLock("a").unlock();', None, 0, True),
+        ('redisson.getLock("a").tryLock(0, -1, TimeUnit.SECONDS)', 'redisson.getLock("a").unlock();', None, 0, True),
+        ('redisson.getLock("a").tryLock(0, 270, TimeUnit.SECONDS)', "", 270, 270, False),
+        (
+            'provider.lock(new LockConfiguration(now, "a", Duration.ofMinutes(9), Duration.ofMinutes(4))).isPresent()',
+            "",
+            540,
+            240,
+            False,
+        ),
+    ],
+)
+def test_terms(tmp_path, take, release, lease, hold, renews):
+    guard = job_of(tmp_path, f"if ({take}) {{ orders.bill(); {release} }}").guard
+    assert (guard.name, guard.lease and guard.lease.seconds) == ("a", lease)
+    assert (guard.hold.seconds, guard.renews) == (hold, renews)
