@@ -12,7 +12,7 @@
     - org.jooq.*.{execute,fetch,query}
     - org.jdbi.*.{createUpdate,createQuery,execute,prepareBatch,SqlUpdate,SqlQuery}
     - kotliquery.queryOf
-    - org.springframework.data.*.{Query,NativeQuery}
+    - "*.{Query,NativeQuery}"
     - org.apache.ibatis.annotations.{Select,Insert,Update,Delete}
     - ~*{jdbc,template,db,database}*.{update,batchUpdate,query,queryFor*}
 
@@ -54,7 +54,7 @@
     - "{jakarta,javax}.persistence.*.remove"
     - org.jooq.*.{delete,deleteFrom,truncate}
     - org.springframework.session.*.cleanUpExpiredSessions
-    - ~*{repository,repo,dao,mapper}.{delete*,remove*,purge*}
+    - ~*{repository,repo,dao,mapper}.{delete*,remove*,purge*,clean*}
 - effect: db-write
   label: updates rows
   repeatable: true
@@ -70,7 +70,8 @@
   incidental: true
   repeatable: true
   calls:
-    - "{org.springframework.data.redis,org.redisson,redis.clients,io.lettuce}.*.{set,setex,put,putAll,hset,add,sadd,zadd,expire,del}"
+    - "{org.springframework.data.redis,org.redisson,redis.clients,io.lettuce}.*.{set,setex,setEx,put,putAll,hset,hSet,hmset,hMSet,hDel,add,sadd,sAdd,zadd,zAdd,expire,del}"
+    - ~*.{hMSet,hSet,hDel,sAdd,zAdd,setEx}
 
 - effect: shared-read
   label: reads shared rows

@@ -27,8 +27,9 @@ _FAR = 99
 # Names only break ties.
 _CHANGES = re.compile(
     r"(.*[._])?(create|insert|add|update|upsert|delete|remove|purge|prune|expire|archive|cancel|mark|submit|send|post"
-    r"|publish|notify|upload|charge|refund|destroy|terminate|save|bulk)([_A-Z]\w*)?"
+    r"|publish|notify|upload|charge|refund|destroy|terminate|save|bulk|cleanup)([_A-Z]\w*)?"
 )
+_SENDS = re.compile(r"\.(send|notify|publish)\w*$")
 _WARMS = re.compile(r"cache|preload|warm|reload")
 _REPORTS_ITSELF = re.compile(r"heart ?beat|\bbeat$|keep ?alive|liveness")
 _ELECTS = re.compile(
@@ -75,8 +76,7 @@ def _by_evidence(seen: list[Observation], resolved: bool, name: str) -> Verdict:
         return _without_shared_effect(seen, resolved, name)
     depth = shared.step.depth
     read = _nearest(seen, {SHARED_READ})
-    # Files that it goes through after its work are that work's leftovers.
-    own = _nearest((each for each in seen if each.role != OWN_FILES or each.step.order < shared.step.order), OWN_INPUTS)
+    own = _nearest((each for each in seen if _is_input(each, shared, read)), OWN_INPUTS)
     # Far below a query, a buffer or host name belongs to some helper and is not the job's input.
     if own is not None and own.step.depth <= min(depth, _depth(read) + (1 if own.certain else 0)):
         if not own.certain and shared.role in ("notify", "payment"):  # what it goes through may be a cache
@@ -104,10 +104,20 @@ def _by_evidence(seen: list[Observation], resolved: bool, name: str) -> Verdict:
     local = _nearest(seen, LOCAL_EFFECTS)
     in_doubt = _depth(own) <= depth + 1 or _depth(loaded) <= depth + 1 or _depth(local) <= depth
     # With nothing read from a shared place, what it sends or stores may be this process's own report.
-    may_be_own_report = read is None and shared.role in ("http-write", "enqueue", "storage-write")
+    may_be_own_report = shared.role in ("http-write", "enqueue", "storage-write") and (
+        read is None or _depth(read) >= depth > 1
+    )
     sure = shared.certain and not in_doubt and not may_be_own_report
     reason = f"it {read.label} and {shared.label}" if read and read.step is not shared.step else f"it {shared.label}"
     return _verdict("singleton", "high" if sure else "medium", reason, shared)
+
+
+def _is_input(own: Observation, shared: Observation, read: Observation | None) -> bool:
+    """What a job merely goes through after a query, or after its work, is not what the work came from."""
+    if own.certain and own.role != OWN_FILES:
+        return True
+    queried = read is not None and read.step.depth <= own.step.depth and read.step.order < own.step.order
+    return own.step.order < shared.step.order and not queried
 
 
 def _without_shared_effect(seen: list[Observation], resolved: bool, name: str) -> Verdict:
@@ -115,7 +125,8 @@ def _without_shared_effect(seen: list[Observation], resolved: bool, name: str) -
     hidden = _nearest(seen, {OPAQUE})
     read = _nearest(seen, {SHARED_READ})
     changes = _nearest((each for each in seen if _CHANGES.fullmatch(each.step.written)), {OPAQUE})
-    if changes is not None and changes.step.depth <= min(_NEAR + 1, _depth(local) - 1):
+    reach = _NEAR + (changes is not None and _SENDS.search(changes.step.written) is not None)
+    if changes is not None and changes.step.depth <= min(reach, _depth(local) - 1):
         changes = changes._replace(label=f"calls `{changes.step.written}`, which by its name changes something shared")
         if read is not None:
             return _verdict("singleton", "medium", f"it {read.label} and {changes.label}", changes)

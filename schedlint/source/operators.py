@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from schedlint.source.facts import Expr, Op
+from schedlint.source.facts import Attr, Expr, Name, Op
 from schedlint.source.values import UNKNOWN, Args, Func, Items, Known, Obj, Outside, Ref, Table, Text, Value
 
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _MAX_TEXT = 20_000
 _MAX_ITEMS = 5_000
 _MAX_NUMBER = 1e30
+_DEVELOPMENT = frozenset({"debug", "dev", "development", "testing"})
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "//": operator.floordiv,
     "%": operator.mod, "**": lambda base, power: float(base) ** power, "==": operator.eq, "!=": operator.ne,
@@ -124,12 +125,20 @@ def _map(frame: Frame, *operands: Expr) -> Value:
 
 
 def _choice(frame: Frame, then: Expr, test: Expr, otherwise: Expr) -> Value:
-    decided = frame.value(test)
+    decided = Known(False, "") if _asks_for_development(test) else frame.value(test)
     if isinstance(decided, Known):
         value = frame.first_known((then, otherwise) if decided.value else (otherwise, then))
         return derived(value.value, value, decided) if isinstance(value, Known) else value
     value = frame.first_known((then, otherwise))
     return Known(value.value, value.setting or "") if isinstance(value, Known) else value
+
+
+def _asks_for_development(test: Expr) -> bool:
+    """What matters is the value in production."""
+    parts = list(test.walk())
+    words = (part.name if isinstance(part, (Name, Attr)) else getattr(part, "value", None) for part in parts)
+    plain = all(part.op == "==" for part in parts if isinstance(part, Op))
+    return plain and any(isinstance(word, str) and word.lower() in _DEVELOPMENT for word in words)
 
 
 def _or(frame: Frame, left: Expr, right: Expr) -> Value:

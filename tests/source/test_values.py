@@ -37,6 +37,7 @@ def result(tmp_path):
         ),
         ("from pydantic import Field\nclass S:\n    gap: int = Field(default=12)\nresult = S().gap", 12),
         ("TABLE = {'a': 1, **{'b': 2}}\nresult = TABLE['b']", 2),
+        ("result = 5 if settings.DEBUG else 600", 600),
         ("a, b = 1, 2\nresult = b", 2),
         ("import random\nresult = 60 + random.randint(0, 5)", 60),
     ],

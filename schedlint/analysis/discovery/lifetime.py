@@ -18,6 +18,7 @@ _STOP = re.compile(
     rf"{_STOPPING}|\.(is_?set|wait)$|^((self|this|cls|\w*(app|bot|server|service|state|updater|settings|config|globals?))\.)*\w*({_GOING})(_?flag|\.value|\.get)?$",
     re.IGNORECASE,
 )
+_RUN_LIMIT = re.compile(r"repetitions|repeats|runs|iterations|times|cycles")
 _UP = re.compile(r"(running|alive|active|started)$", re.IGNORECASE)
 # A flag on one of these tells of its life, not of the process's.
 _SHORT_LIVED = re.compile(
@@ -104,6 +105,12 @@ def is_endless(loop: Region) -> bool:
         return isinstance(loop.expr, Call) and loop.expr.name in ("count", "cycle")
     if isinstance(loop.expr, Const):
         return bool(loop.expr.value)
+    if isinstance(loop.expr, Op) and loop.expr.op == "or" and _has_no_limit(loop.expr.operands[0]):
+        return True
+    if isinstance(loop.expr, Op) and loop.expr.op == "and":  # a flag of any name, beside a stop test
+        flags, test = loop.expr.operands
+        if written(flags).startswith("self.") and isinstance(flags, Attr) and not _SHORT_LIVED.search(written(flags)):
+            return is_stop_test(test)
     comparisons = (
         [p for p in loop.expr.walk() if isinstance(p, Op) and p.op in ("<", ">", "<=", ">=")] if loop.expr else []
     )
@@ -111,6 +118,12 @@ def is_endless(loop: Region) -> bool:
     negated = loop.expr.operands[0] if isinstance(loop.expr, Op) and loop.expr.op == "not" else None
     awaits_start = negated is not None and _UP.search(written(negated)) and not re.search(_STOPPING, written(negated))
     return is_stop_test(loop.expr) and not comparisons and not awaits_start
+
+
+def _has_no_limit(test: Expr) -> bool:
+    """`max_runs is None`, as a limit that is seldom given."""
+    is_none = isinstance(test, Op) and test.op == "is" and getattr(test.operands[1], "value", 0) is None
+    return is_none and _RUN_LIMIT.search(written(test.children()[0])) is not None
 
 
 def _is_enclosed(scope: Scope, loop: Region) -> bool:

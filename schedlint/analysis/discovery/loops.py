@@ -23,7 +23,9 @@ LOOP = Scheduler("loop", "a hand-written loop")
 _THREADS = ("threading.", "multiprocessing.", "gevent.", "java.lang.")
 _NO_WORK = frozenset({"print", "is_set", "wait", "clear", "time", "monotonic", "range", "format", "len", "max", "min"})
 
-_HEAD = re.compile(rb"while[ (]+(?:True|1|[^\n]*?(?i:" + lifetime.STOP_WORDS.encode() + rb"))[^\n]*:[^\n]*\n")
+_HEAD = re.compile(
+    rb"while[ (]+(?:True|1|[\w.]+ is None or |[^\n]*?(?i:" + lifetime.STOP_WORDS.encode() + rb"))[^\n]*:[^\n]*\n"
+)
 _COUNTED = re.compile(rb" in (?:itertools\.)?(?:count|cycle)\([^\n]*\n")
 _PAUSE = re.compile(rb"sleep|wait(?:_\w+)?\((?!\))|timeout\(|move_on_after|\.next\(\)")
 

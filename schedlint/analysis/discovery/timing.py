@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 from schedlint.analysis import cron
@@ -15,6 +16,7 @@ from schedlint.source.facts import Name, Op
 from schedlint.source.values import Items, Known, Obj, Outside, Ref, Text, Value
 
 _MAX_NESTING = 4
+_MAY_BE_PATTERN = re.compile(r"expr|interval|every|step|pattern|spec|(hour|minute|second)s")
 _SOME_NUMBER = ("builtins.int", "random.randint", "random.randrange")
 
 
@@ -54,10 +56,18 @@ def calendar(parsed: cron.Cron | None, *inputs: Value) -> Schedule:
 
 def from_fields(values: dict[Unit, Value], dialect: str) -> Schedule:
     # A number whose value is not known still fires once in each cycle of its field.
-    vague = [unit for unit, value in values.items() if isinstance(value, Outside) and value.path in _SOME_NUMBER]
+    vague = [unit for unit, value in values.items() if _is_some_number(unit, value)]
     texts = {unit: "1" if unit in vague else _field_text(value) for unit, value in values.items()}
     schedule = calendar(cron.from_fields(texts, DIALECTS[dialect]), *values.values())
     return schedule._replace(cron=None, overridable=True) if vague else schedule
+
+
+def _is_some_number(unit: Unit, value: Value) -> bool:
+    """Whether a field that cannot be worked out is one number, as `hour=settings.report_hour` is."""
+    if not isinstance(value, Outside):
+        return False
+    name = value.name.lower()
+    return value.path in _SOME_NUMBER or (unit in name and not _MAY_BE_PATTERN.search(name))
 
 
 def shortest(schedules: Iterable[Schedule | None]) -> Schedule | None:

@@ -29,6 +29,8 @@ _ROLES = EFFECTS | OWN_INPUTS | {SHARED_READ, OPAQUE, "sql", "request", "commit"
 
 _CREDIT = re.compile(r"balance|points|credits?$|coins|wallet|bonus|reward|cashback|loyalty", re.IGNORECASE)
 _GRANTED = re.compile(r"(coupon|voucher|reward|bonus|credit|gift_?card)(s|_?entry|_?grant)?$", re.IGNORECASE)
+_PAST_ROW = re.compile(r"\.(\[\]|relationship|ForeignKey|first|one|one_or_none)\.")
+_ENTITY = re.compile(rb"(?:Repository|Mapper|Dao)\w*\s*<\s*(\w+)")
 _SQL_LABELS = {
     "insert": "inserts rows",
     "update": "updates rows",
@@ -65,7 +67,7 @@ class CallRules:
 
     def observe(self, step: Step) -> Observation | None:
         """What a call does, if any entry knows it. A call that is known to do nothing has no role."""
-        paths = [(step.path, step.args)]
+        paths = [] if ".json." in step.path else [(step.path, step.args)]  # past that, a response is plain data
         if isinstance(step.callee, Func) and not step.frame.scope.module.dialect.explicit_self:
             index = step.frame.index
             if (statement := mapped_statement(index.files, step.callee.scope)) is not None:
@@ -78,9 +80,8 @@ class CallRules:
         fallback = None
         for entry, args, certain in matches:
             if entry["effect"] in ("none", OPAQUE):  # these cover whole libraries, so any other entry outranks them
-                on_item = ".[]." in step.path and not is_harmless(
-                    step
-                )  # a row's method is the project's, not the library's
+                # A method of a row, or of what a row refers to, is the project's and not the library's.
+                on_item = _PAST_ROW.search(step.path) is not None and not is_harmless(step)
                 fallback = fallback or Observation(OPAQUE if entry["effect"] == OPAQUE or on_item else "", step)
             elif (found := _by_entry(entry, step, args, certain)) is not None:
                 return found
@@ -118,14 +119,23 @@ def by_increment(step: Step, column: str) -> Observation:
     return Observation("db-write", step, f"adds to `{column}`", False, not step.guessed, bool(_CREDIT.search(column)))
 
 
-def model_of(step: Step) -> Cls | Obj | None:
-    """The project's model class that a call reads or writes."""
-    candidates = [step.callee.origin if isinstance(step.callee, Outside) else None, step.args.value(0)]
-    if isinstance(step.callee, Outside):
-        candidates += [link.args.value(0) for link in step.callee.links() if link.args is not None]
+def model_of(step: Step) -> str:
+    """The name of the project's model class that a call reads or writes."""
+    callee = step.callee
+    candidates = [
+        callee.origin if isinstance(callee, Outside) else getattr(callee, "receiver", None),
+        step.args.value(0),
+    ]
+    if isinstance(callee, Outside):
+        candidates += [link.args.value(0) for link in callee.links() if link.args is not None]
     models = [value for value in candidates if isinstance(value, (Cls, Obj))]
     # A repository is called with its entity; a model is called on itself.
-    return next((model for model in models if isinstance(model, Cls) or model.args), models[0] if models else None)
+    model = next((each for each in models if isinstance(each, Cls) or each.args), next(iter(models), None))
+    if model is None:
+        return ""
+    scope = model.scope
+    entity = _ENTITY.search(scope.module.data, scope.node.start_byte, scope.node.end_byte)
+    return entity[1].decode() if entity and "interface" in scope.header.modifiers else scope.name
 
 
 def _by_entry(entry: Entry, step: Step, args: Args, certain: bool) -> Observation | None:
@@ -197,8 +207,7 @@ def _refined_write(write: Observation) -> Observation:
         return write._replace(repeatable=True)
     if write.repeatable or step.depth > 3:
         return write
-    model = model_of(step)
-    table = model.scope.name if model else ""
+    table = model_of(step)
     return write._replace(table=table, grant=write.grant or _GRANTED.search(table) is not None)
 
 

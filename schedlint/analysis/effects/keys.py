@@ -148,5 +148,4 @@ def _table(observation: Observation) -> str:
     repository = callee.scope.owner if isinstance(callee, Func) else None
     if repository and (entity := _ENTITY.search(repository.module.data, repository.node.start_byte)):
         return observation.table or entity[1].decode()
-    model = None if observation.table else model_of(observation.step)
-    return model.scope.name if model else observation.table
+    return observation.table or model_of(observation.step)

@@ -5,7 +5,7 @@ import re
 from schedlint.analysis.effects.observation import OPAQUE, SHARED_READ, Observation
 from schedlint.analysis.flow import sources
 from schedlint.analysis.trace import Step
-from schedlint.source.facts import Attr, Call, Expr, Write, written
+from schedlint.source.facts import Attr, Call, Expr, Site, Write, written
 from schedlint.source.values import Ref
 
 _MAX_LOADED_DEPTH = 3
@@ -17,7 +17,14 @@ def settled(seen: list[Observation]) -> list[Observation]:
     writes = [each for each in seen if each.role == "db-write"]
     saving = {each.step.frame for each in seen if each.role in ("db-write", "commit")}
     writing = {step.frame for each in writes for step in each.step.stack()}
-    fetches = {step.site for each in seen if each.role in (SHARED_READ, OPAQUE) for step in each.step.stack()}
+    asking = (SHARED_READ, OPAQUE, "http-write")
+    fetches = {step.site for each in seen if each.role in asking for step in each.step.stack()}
+    origins = {
+        each: _calls_behind(each.step)
+        for each in seen
+        if each.role == "memory" and each.step.depth <= _MAX_LOADED_DEPTH
+    }
+    kept = set().union(*origins.values())
     result = []
     for each in seen:
         if each.role == "row-increment":  # `row.total += 1` counts if the row is then saved
@@ -28,9 +35,10 @@ def settled(seen: list[Observation]) -> list[Observation]:
                 result.append(each._replace(role="db-write"))
         elif each.role == "db-write" and not each.repeatable and "insert" in each.label:
             result.append(each._replace(repeatable=_tolerates_duplicate(each.step)))
-        elif each.role == "memory" and each.step.depth <= _MAX_LOADED_DEPTH:
-            parts = (part for expr in _stored(each.step) for part in sources(Ref(expr, each.step.frame), False, False))
-            result.append(each._replace(loaded=any(isinstance(p.expr, Call) and p.expr in fetches for p in parts)))
+        elif each in origins:
+            result.append(each._replace(loaded=not origins[each].isdisjoint(fetches)))
+        elif each.role == "http-write" and each.step.site in kept:  # a query or a login, whose answer is the point
+            result.append(each._replace(role=SHARED_READ, label="fetches from another service"))
         else:
             result.append(each)
     return result
@@ -41,6 +49,11 @@ def _tolerates_duplicate(insert: Step) -> bool:
     upserts = any(call.name.startswith(_UPSERTS) for call in insert.frame.scope.body.calls)
     caught = (handler.expr for region, _ in insert.regions() for handler in region.handlers)
     return upserts or any(types is not None and _DUPLICATE.search(written(types)) for types in caught)
+
+
+def _calls_behind(store: Step) -> set[Site]:
+    parts = (part for expr in _stored(store) for part in sources(Ref(expr, store.frame), False, False))
+    return {part.expr for part in parts if isinstance(part.expr, Call)}
 
 
 def _stored(step: Step) -> list[Expr]:

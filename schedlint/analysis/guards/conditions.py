@@ -26,7 +26,7 @@ _ABOUT_INSTANCE = frozenset(
 _FILLERS = frozenset(
     {"run", "runs", "enable", "enabled", "disable", "disabled", "start", "autostart", "is", "on", "off", "use", "with",
      "should", "allow", "active", "no", "skip", "main", "in", "this", "id", "index", "name", "type", "mode", "number",
-     "num", "runner", "the"}
+     "num", "runner", "the", "job", "task", "responsible", "owner"}
 )  # fmt: skip
 _OFF_WORDS = frozenset({"disable", "disabled", "no", "skip", "off"})
 _PICKED_ROLE = re.compile(r"leader|primary|master|chief|schedul|cron|clock|beat|main", re.I)

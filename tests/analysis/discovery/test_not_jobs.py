@@ -26,6 +26,9 @@ def test_a_decorator_that_is_handed_the_schedule(tmp_path):
     ("loop", "jobs"),
     [
         ("while not is_running():\n        check()\n        time.sleep(5)", 0),
+        ("while max_runs is None or runs < max_runs:\n        check()\n        time.sleep(5)", 1),
+        ("while max_tries is None or tries < max_tries:\n        check()\n        time.sleep(5)", 0),
+        ("while self.watching and not self.stop.is_set():\n        check()\n        time.sleep(5)", 1),
         ("while settings.app_running:\n        check()\n        time.sleep(5)", 1),
         ("while True:\n        elapsed = check()\n        if elapsed < 60:\n            time.sleep(60 - elapsed)", 1),
     ],
