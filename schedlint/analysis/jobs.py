@@ -6,6 +6,7 @@ from schedlint.analysis.annotations import Annotations
 from schedlint.analysis.effects import Effects
 from schedlint.analysis.guards import Guards
 from schedlint.analysis.kind import judge
+from schedlint.analysis.obstacles import obstacle
 from schedlint.analysis.registration import Registration
 from schedlint.analysis.starts import factory_starts, start_routes, starts_of
 from schedlint.analysis.trace import trace_job
@@ -34,7 +35,7 @@ class JobBuilder:
         guards = self._guards.of(registration, trace, routes, behaviour.work)
         declarations = self.annotations.declarations(job_id, registration)
         only_elects = bool(machinery) and behaviour.resolved and not behaviour.work and not guards
-        return Job(
+        job = Job(
             id=job_id,
             target=registration.name,
             span=registration.span,
@@ -56,6 +57,7 @@ class JobBuilder:
             unbounded_read=behaviour.unbounded_read,
             unfixable=registration.unfixable,
         )
+        return job._replace(unfixable=job.unfixable or obstacle(self._index, job, registration, trace))
 
     def _new_id(self, registration: Registration) -> str:
         target = registration.target

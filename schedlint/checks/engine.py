@@ -10,6 +10,8 @@ from schedlint.checks.rules import unused_ignore
 from schedlint.checks.severity import WORST_FIRST, severity_of
 from schedlint.model import Finding, Job, Project, Settings, Severity
 
+_FIXABLE = " Run `schedlint fix` to have it done."
+
 Rated = tuple[Severity, Problem]
 
 
@@ -44,7 +46,7 @@ def _by_cause(rule: Rule, rated: list[Rated]) -> list[Finding]:
 
 
 def _finding(rule: Rule, severity: Severity, problems: list[Problem]) -> Finding:
-    lead = problems[0]
+    lead, fixable = problems[0], all(problem.fixable for problem in problems)
     return Finding(
         rule=rule.name,
         code=rule.code,
@@ -55,8 +57,8 @@ def _finding(rule: Rule, severity: Severity, problems: list[Problem]) -> Finding
         jobs=tuple(dict.fromkeys(problem.job.id for problem in problems if problem.job)),
         evidence=tuple(dict.fromkeys(lead.evidence)),
         consequence=lead.consequence,
-        help=" ".join([lead.help, *_ways_out(rule, lead.job)]),
-        fixable=all(problem.fixable for problem in problems),
+        help=" ".join([lead.help, *_ways_out(rule, lead.job)]) + (_FIXABLE if fixable else ""),
+        fixable=fixable,
     )
 
 

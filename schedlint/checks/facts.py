@@ -32,7 +32,20 @@ def can_add_lock(job: Job) -> bool:
 
 def can_repair_times(job: Job, lock: Guard) -> bool:
     editable = lock.library in _LIBRARIES_WITH_EDITABLE_TIMES
-    return editable and job.unfixable is None and job.schedule.period_s is not None
+    # An interval that a setting can change has no one right hold.
+    certain = job.schedule.period_s is not None and bool(job.schedule.aligned or not job.schedule.overridable)
+    return editable and certain and job.unfixable is None
+
+
+def can_enforce(job: Job, lock: Guard) -> bool:
+    """Whether a lock that is not in force is a decorator of a singleton, and only needs moving."""
+    place, home = lock.bypassed and lock.bypassed.span, job.definition
+    on_job = bool(place and home and place.path == home.path and home.line <= place.line < home.end_line)
+    return job.language == "python" and job.kind == "singleton" and on_job and job.unfixable is None
+
+
+def can_add_id(job: Job) -> bool:
+    return job.scheduler.name == "apscheduler" and not job.per_item and not job.arguments
 
 
 def guards_one_run(lock: Guard) -> bool:

@@ -67,7 +67,7 @@ def lock_name(job: Job, taken: Collection[str] = ()) -> str:
     *owners, function = job.id.rpartition("::")[2].partition("#")[0].split(".")
     owner = next((name for name in reversed(owners) if name[:1].isupper()), module)
     first, last = _words(owner), _words(job.target or function)
-    words = last if last[: len(first)] == first else first + last
+    words = last if set(first) <= set(last) else first + last
     while len(words) > 1 and len("-".join(words)) > NAME_LIMIT:
         del words[0]
     name = plain = "-".join(words)[:NAME_LIMIT] or "job"

@@ -29,6 +29,11 @@ class Files:
         self._found: dict[tuple[str, tuple[str, ...]], list[str]] = {}
         self._by_suffix: dict[tuple[str, ...], list[str]] = {}
         walked = {*self._walk(exclude), *self._data}
+        # Copies of our runtime, which `fix --vendor` makes, are a library and not the project's code.
+        keepers = (path.removesuffix("/_keeper.py") for path in walked if path.endswith("/_keeper.py"))
+        self.vendored = sorted(folder for folder in keepers if f"{folder}/_singleton.py" in walked)
+        for folder in self.vendored:
+            walked = {path for path in walked if not path.startswith(f"{folder}/")}
         self.paths: list[str] = []
         self.tests: list[str] = []
         for path in sorted(walked):

@@ -1,6 +1,6 @@
 """JOB106: each start adds the job to a persistent store again."""
 
-from schedlint.checks import examples, wording
+from schedlint.checks import examples, facts, wording
 from schedlint.checks.rule import Problem, Rule, each_job
 from schedlint.model import Job
 
@@ -20,6 +20,7 @@ def check(job: Job) -> Problem | None:
         "Give the job a fixed id, and delete the copies that the store already holds.",
         (wording.scheduled_here(job), store),
         confidence="high" if at_start_up else "medium",
+        fixable=at_start_up and facts.can_add_id(job),
     )
 
 

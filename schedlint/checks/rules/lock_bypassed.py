@@ -1,6 +1,6 @@
 """JOB201: the lock is written but not in force."""
 
-from schedlint.checks import examples, wording
+from schedlint.checks import examples, facts, wording
 from schedlint.checks.rule import Problem, Rule, each_job
 from schedlint.model import Job
 
@@ -22,6 +22,7 @@ def check(job: Job) -> Problem | None:
         advice,
         (*wording.lock_defect(job, lock, lock.bypassed), *job.copies.evidence),
         confidence="low" if job.kind == "per-node" else "high",
+        fixable=facts.can_enforce(job, lock),
     )
 
 

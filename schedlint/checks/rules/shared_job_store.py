@@ -17,6 +17,7 @@ def check(job: Job) -> Problem | None:
         (wording.scheduled_here(job), store, *job.copies.evidence),
         confidence=facts.harm_confidence(job),
         cause=store.span,
+        fixable=facts.can_add_lock(job),
     )
 
 

@@ -79,6 +79,9 @@ class Python:
         return self._globals[key]
 
     def imported(self, module: Module, what: Import) -> Value:
+        tail = "/" + what.module.lstrip(".").replace(".", "/")
+        if any(f"/{self.index.files.root.name}/{folder}".endswith(tail) for folder in self.index.files.vendored):
+            return Outside(f"schedlint.runtime.{what.name}" if what.name else "schedlint.runtime")
         stem = self.finder.find(what.module, module.path)
         if stem is None:
             path = f"?{what.module}" if what.module.startswith(".") else what.module

@@ -1,0 +1,181 @@
+"""The statements that a `with` block is to hold: one pass of a loop, or what follows a switch."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from schedlint.analysis.discovery import pauses
+from schedlint.analysis.placement.forms import AroundStatements, Placement, Unplaceable
+from schedlint.analysis.placement.nodes import (
+    definition_of,
+    descendants,
+    first_line,
+    last_line,
+    names_in,
+    parts,
+    source_of,
+    starts_line,
+    syntax_of,
+    text_of,
+)
+from schedlint.analysis.trace import is_logging
+from schedlint.model import Job
+from schedlint.source.facts import Call, Const, Exit, Name, Region, Site, Write
+from schedlint.source.scope import Scope
+
+_SWITCH = re.compile(r"environ|getenv|enable|disable|settings|config|conf\b|hostname", re.IGNORECASE)
+_LOOPS = ("while_statement", "for_statement")
+UNKNOWN_PERIOD = "its period is not a constant, and cannot be read where the lock would go"
+
+
+def in_loop(job: Job, scope: Scope, loop: Region) -> Placement:
+    sites = [site for site in scope.body.sites if site.within(loop)]
+    waits = [pause for site in sites if isinstance(site, Call) and (pause := pauses.pause_in(site))]
+    paced = pauses.regular(waits, loop, sites)
+    node = next(n for n in descendants(syntax_of(scope), loop.line) if n.type in _LOOPS and first_line(n) == loop.line)
+    statements = _with_readers(_holding(node, _work_lines(job, loop)), scope, sites)
+    start, end = first_line(statements[0]), last_line(statements[-1])
+    inside = [site for site in sites if start <= site.line <= end]
+    if any(pause.call in inside for pause in paced):
+        raise Unplaceable("its work and its pause are not separate statements")
+    if any(_steers(site, loop) for site in inside):
+        raise Unplaceable("its work decides whether the loop goes on, and a process that skips a pass would not know")
+    assigned = _assigned(inside)
+    for name in descendants(syntax_of(scope)):
+        read_outside = name.type == "identifier" and not start <= first_line(name) <= end
+        if read_outside and text_of(name) in assigned and first_line(name) >= loop.line and _is_variable(name):
+            raise Unplaceable(f"the rest of the loop reads `{text_of(name)}`, which a skipped pass would not set")
+    return Placement(AroundStatements(scope, statements), _period(job, paced, sites))
+
+
+def after_switches(function: Scope) -> tuple[Node, ...] | None:
+    """Its work, if the function opens with a test of a setting. A process that is switched off must not win."""
+    body = parts(definition_of(syntax_of(function)).child_by_field_name("body")) if function.name else []
+    for position in range(len(body) - 1, -1, -1):
+        statement = body[position]
+        test = statement.child_by_field_name("condition") if statement.type == "if_statement" else None
+        if test is None or not _SWITCH.search(text_of(test)) or not all(map(_is_preamble, body[:position])):
+            continue
+        branch = parts(statement.child_by_field_name("consequence"))
+        if statement.child_by_field_name("alternative") is None:
+            if branch[-1].type == "return_statement" and body[position + 1 :] and len(branch) < 3:
+                return _on_own_lines(body[position + 1 :])
+            if statement == body[-1]:
+                return _on_own_lines(branch)
+    return None
+
+
+def _is_preamble(statement: Node) -> bool:
+    if statement.type == "if_statement":
+        return _SWITCH.search(text_of(statement.child_by_field_name("condition") or statement)) is not None
+    calls = [node for node in descendants(statement) if node.type == "call"]
+    return all(re.search(r"(?i)log|print|environ|getenv|settings", text_of(call.children[0])) for call in calls)
+
+
+def _work_lines(job: Job, loop: Region) -> list[int]:
+    path = (job.definition or job.span).path
+    spans = (effect.via[0] if effect.via else effect.span for effect in job.effects if effect.shared)
+    return [span.line for span in spans if span.path == path and loop.line < span.line <= loop.end_line]
+
+
+def _holding(loop: Node, lines: list[int]) -> list[Node]:
+    """The statements from the first piece of work on, in the innermost block that holds it all and runs once a pass."""
+    statements = parts(loop.child_by_field_name("body"))
+    while True:
+        working = [each for each in statements if any(first_line(each) <= line <= last_line(each) for line in lines)]
+        if not working:
+            raise Unplaceable("the statements that do its work cannot be told from the rest of the loop")
+        only = working[0]
+        inner = only.child_by_field_name("body" if only.type == "try_statement" else "consequence")
+        if only.type == "try_statement" and (only.named_children[-1].type != "except_clause"):
+            inner = None  # `else` and `finally` take it that the work was tried
+        if len(working) > 1 or inner is None or not all(first_line(inner) <= n <= last_line(inner) for n in lines):
+            return statements[statements.index(only) : statements.index(working[-1]) + 1]
+        if not starts_line(parts(inner)[0]):
+            return [only]
+        statements = parts(inner)
+
+
+def _with_readers(statements: list[Node], scope: Scope, sites: list[Site]) -> tuple[Node, ...]:
+    """Takes in the neighbours that fetch the work's input or go on with its results."""
+    block = parts(statements[0].parent)
+    first, last = block.index(statements[0]), block.index(statements[-1])
+
+    def sites_of(nodes: list[Node]) -> list[Site]:
+        return [site for site in sites if first_line(nodes[0]) <= site.line <= last_line(nodes[-1])]
+
+    def is_free(node: Node) -> bool:
+        """Whether it neither pauses nor leaves, and does more than note the time."""
+        own = sites_of([node])
+        calls = [site for site in own if isinstance(site, Call) and not is_logging(site)]
+        timing = any(pauses.pause_in(call) or call.name in ("time", "monotonic", "perf_counter") for call in calls)
+        return not timing and not any(isinstance(site, Exit) for site in own)
+
+    # Rows that are read before the lock is won may be stale by then.
+    while (
+        first and is_free(block[first - 1]) and _assigned(sites_of([block[first - 1]])) & _read(block[first : last + 1])
+    ):
+        first -= 1
+    for position in range(last + 1, len(block)):
+        if _assigned(sites_of(block[first : last + 1])) & _read([block[position]]):
+            last = position
+    while last + 1 < len(block) and is_free(block[last + 1]) and _only_reports(sites_of([block[last + 1]])):
+        last += 1
+    return _on_own_lines(block[first : last + 1])
+
+
+def _only_reports(sites: list[Site]) -> bool:
+    """A "done" in the log would be untrue of a skipped pass."""
+    return bool(sites) and all(isinstance(site, Call) and (is_logging(site) or site.name == "print") for site in sites)
+
+
+def _assigned(sites: list[Site]) -> set[str]:
+    writes = (site for site in sites if isinstance(site, Write) and not site.op)
+    return {write.target.name for write in writes if isinstance(write.target, Name)}
+
+
+def _read(statements: list[Node]) -> set[str]:
+    names = (node for each in statements for node in descendants(each) if node.type == "identifier")
+    return {text_of(name) for name in names if _is_variable(name)}
+
+
+def _is_variable(name: Node) -> bool:
+    parent = name.parent
+    fields = ("attribute", "name") if parent is not None and parent.type in ("attribute", "keyword_argument") else ()
+    return parent is None or all(parent.child_by_field_name(field) != name for field in fields)
+
+
+def _steers(site: Site, loop: Region) -> bool:
+    if not isinstance(site, Exit) or site.kind == "raise":
+        return False
+    regions = list(_between(site, loop))
+    own_loop = site.kind != "return" and any(region.kind in ("for", "while") for region in regions)
+    return not own_loop and not any(region.kind == "except" for region in regions)
+
+
+def _between(site: Site, loop: Region) -> Iterator[Region]:
+    for region in site.regions():
+        if region is loop:
+            return
+        yield region
+
+
+def _on_own_lines(statements: list[Node]) -> tuple[Node, ...]:
+    following = statements[-1].next_named_sibling
+    if not starts_line(statements[0]) or (following and not following.is_extra and not starts_line(following)):
+        raise Unplaceable("its work shares a line with another statement")
+    return tuple(statements)
+
+
+def _period(job: Job, paced: list[pauses.Pause], sites: list[Site]) -> str | None:
+    schedule = job.schedule
+    if schedule.aligned:
+        return None
+    length = paced[0].length if len(paced) == 1 and paced[0].times is None else None
+    steady = length is not None and not isinstance(length, Const) and not names_in(length) & _assigned(sites)
+    if length is not None and steady and names_in(length) and (text := source_of(length)):
+        return text
+    if schedule.period_s is None or schedule.overridable:
+        raise Unplaceable(UNKNOWN_PERIOD)
+    return None

@@ -1,0 +1,152 @@
+"""From facts, which know only their lines, back to the syntax that an edit needs."""
+
+import builtins
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+import tree_sitter_python
+from tree_sitter import Language, Node, Parser
+
+from schedlint.source.facts import Attr, Call, Const, Expr, Name, Op
+from schedlint.source.scope import Module, Scope
+
+_PRECEDENCE = {"or": 0, "+": 1, "-": 1, "*": 2, "/": 2, "//": 2}
+_ATOM = 3
+# Calls that give the same answer when they are made a second time.
+_PURE = frozenset({"int", "float", "max", "min", "round", "getattr", "timedelta", "total_seconds", "getenv", "get"})
+
+
+@lru_cache(maxsize=8)
+def parse(data: bytes) -> Node:
+    """The whole tree. The front end leaves out the bodies of a large file's functions."""
+    return Parser(Language(tree_sitter_python.language())).parse(data).root_node
+
+
+def syntax_of(scope: Scope) -> Node:
+    root = parse(scope.module.data)
+    wanted = scope.node.type, scope.node.start_byte
+    near = descendants(root, scope.first_line) if scope.parent else ()
+    return next((node for node in near if (node.type, node.start_byte) == wanted), root)
+
+
+def is_deeper(node: Node, limit: int) -> bool:
+    level = [node]
+    for remaining in range(limit, 0, -1):
+        # A node with few descendants cannot reach the limit.
+        level = [child for each in level for child in each.children if child.descendant_count >= remaining]
+    return bool(level)
+
+
+def has_name(module: Module, name: str) -> bool:
+    """Whether it is a variable's name anywhere in the file."""
+    root = parse(module.data)
+    for found in re.finditer(rb"(?<![\w.])%s(?!\w)" % re.escape(name.encode()), module.data):
+        node = root.descendant_for_byte_range(*found.span())
+        if node is not None and node.type == "identifier":
+            return True
+    return False
+
+
+def first_line(node: Node) -> int:
+    return node.start_point[0] + 1
+
+
+def last_line(node: Node) -> int:
+    return node.end_point[0] + 1
+
+
+def text_of(node: Node) -> str:
+    return (node.text or b"").decode()
+
+
+def parts(node: Node | None) -> list[Node]:
+    return [child for child in node.named_children if not child.is_extra] if node else []
+
+
+def descendants(node: Node, line: int | None = None) -> Iterator[Node]:
+    """A node and all those inside it, outermost first; with `line`, only those that touch it."""
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        if line is None or first_line(node) <= line <= last_line(node):
+            yield node
+            pending.extend(reversed(node.named_children))
+
+
+def definition_of(node: Node) -> Node:
+    return node.child_by_field_name("definition") or node
+
+
+def call_node(scope: Scope, call: Call) -> Node | None:
+    """None unless the call is the only one of its name on its lines."""
+    found = [
+        node
+        for node in descendants(parse(scope.module.data), call.line)
+        if node.type == "call"
+        and (first_line(node), last_line(node)) == (call.line, call.end_line)
+        and text_of(node.children[0]).rpartition(".")[2].strip() == call.name
+    ]
+    return found[0] if len(found) == 1 else None
+
+
+def argument_node(node: Node, call: Call, argument: Expr) -> Node | None:
+    given = parts(node.child_by_field_name("arguments"))
+    for keyword in (part for part in given if part.type == "keyword_argument"):
+        if call.kwargs.get(text_of(keyword.children[0])) is argument:
+            return keyword.child_by_field_name("value")
+    positional = [part for part in given if part.type != "keyword_argument"]
+    return next((part for part, each in zip(positional, call.args, strict=False) if each is argument), None)
+
+
+def statement_around(node: Node, top_level: bool = False) -> Node | None:
+    """None if nothing can be put on a line before it, or if `node` has variables that the statement lacks."""
+    while (parent := node.parent) is not None:
+        if parent.type == "module" or (parent.type == "block" and not top_level):
+            return node if starts_line(node) else None
+        if not top_level and (parent.type in ("lambda", "generator_expression") or "comprehension" in parent.type):
+            return None
+        node = parent
+    return None
+
+
+def starts_line(statement: Node) -> bool:
+    block = statement.parent
+    before = statement.prev_sibling or (block.prev_sibling if block is not None and block.type == "block" else None)
+    return before is None or last_line(before) < first_line(statement)
+
+
+def names_in(expr: Expr) -> set[str]:
+    return {part.name for part in expr.walk() if isinstance(part, Name) and not hasattr(builtins, part.name)}
+
+
+def source_of(expr: Expr, binding: int = 0) -> str | None:
+    """An expression as source text, or None if working it out a second time could do or give something else."""
+    if isinstance(expr, Name):
+        return expr.name
+    if isinstance(expr, Const):
+        return repr(expr.value)
+    if isinstance(expr, Attr):
+        return _filled("{}." + expr.name, [source_of(expr.base, _ATOM)])
+    if isinstance(expr, Call) and expr.name in _PURE and _reads_settings(expr):
+        template = ", ".join(["{}"] * len(expr.args) + [name + "={}" for name in expr.kwargs])
+        arguments = [source_of(each) for each in (*expr.args, *expr.kwargs.values())]
+        return _filled("{}(" + template + ")", [source_of(expr.callee, _ATOM), *arguments])
+    if not isinstance(expr, Op) or len(expr.operands) != 2:
+        return None
+    left, right = expr.operands
+    if expr.op == "index":
+        return _filled("{}[{}]", [source_of(left, _ATOM), source_of(right)])
+    if (own := _PRECEDENCE.get(expr.op)) is None:
+        return None
+    template = "{} " + expr.op + " {}"
+    return _filled(template if own >= binding else f"({template})", [source_of(left, own), source_of(right, own + 1)])
+
+
+def _reads_settings(call: Call) -> bool:
+    """`get` is a look-up only with a name; a queue's takes something away."""
+    return call.name != "get" or (bool(call.args) and isinstance(call.args[0], Const))
+
+
+def _filled(template: str, pieces: list[str | None]) -> str | None:
+    return None if None in pieces else template.format(*pieces)

@@ -1,0 +1,71 @@
+"""The expression that sets a job's period, so that the lock follows the setting and not just its default."""
+
+from collections.abc import Iterator
+from functools import reduce
+from math import isclose
+
+from schedlint.analysis.placement.nodes import source_of
+from schedlint.model import Job
+from schedlint.source.facts import Attr, Call, Const, Expr, Name, Op
+from schedlint.source.frame import Frame
+from schedlint.source.values import Known
+
+_UNITS = {"weeks": 604800, "days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
+_NOT_THE_PERIOD = ("args", "kwargs", "jitter", "misfire_grace_time", "wait_first", "initial_delay", "timeout")
+_DATES = ("next_run_time", "start_date", "end_date")
+
+
+def period_in(call: Call, frame: Frame, job: Job, direct: bool) -> Expr | None:
+    """In seconds. `direct` says that the call is the scheduler's own, and not the project's helper."""
+    terms = [_scaled(expr, unit) for expr, unit in _named_terms(call)]
+    if direct and "spacing" in call.kwargs and not terms:
+        # oslo reads 0 as "the default" and less as "off", and the lock refuses both.
+        return Call(Name("max", call.line), [call.kwargs["spacing"], Const(1, call.line)], {}, call.line, call.line)
+    period = job.schedule.period_s
+    if not terms and period is not None:
+        terms = list(_settings_worth(period, call, frame))
+        terms = terms if len(terms) == 1 else []
+    if not terms:
+        return None
+    total = reduce(lambda left, right: Op("+", left, right), terms)
+    seconds = frame.value(total).seconds()
+    agrees = direct if period is None or seconds is None else isclose(seconds, period)
+    return total if agrees and source_of(total) else None
+
+
+def _arguments(call: Call) -> Iterator[tuple[str, Expr]]:
+    yield from (("", arg) for arg in call.args)
+    yield from ((name, arg) for name, arg in call.kwargs.items() if name not in (*_NOT_THE_PERIOD, *_DATES))
+
+
+def _named_terms(call: Call) -> Iterator[tuple[Expr, float]]:
+    """`minutes=n`, in the call or in its trigger, and `every(n).minutes`."""
+    for name, argument in (("", call.callee), *_arguments(call)):
+        if name in _UNITS:
+            yield argument, _UNITS[name]
+        elif isinstance(argument, Call) and (argument.name == "timedelta" or "Interval" in argument.name):
+            yield from _named_terms(argument)
+        else:
+            for part in argument.walk():
+                every = part.base if isinstance(part, Attr) and part.name in _UNITS else None
+                if isinstance(part, Attr) and isinstance(every, Call) and every.name == "every" and every.args:
+                    yield every.args[0], _UNITS[part.name]
+
+
+def _settings_worth(period: float, call: Call, frame: Frame) -> Iterator[Expr]:
+    """The arguments that come from a setting whose default is the period in some unit."""
+    for _, argument in _arguments(call):
+        value = frame.value(argument)
+        if isinstance(value, Known) and value.setting is not None:
+            units = (1,) if value.number is None else (1, 60, 3600, 0.001)
+            yield from (_scaled(argument, unit) for unit in units if isclose(value.seconds(unit) or 0, period))
+
+
+def _scaled(expr: Expr, unit: float) -> Expr:
+    if unit >= 1:
+        return expr if unit == 1 else Op("*", expr, Const(unit, 0))
+    if isinstance(expr, Op) and expr.op == "*" and len(expr.operands) == 2:
+        for factor, rest in (expr.operands, expr.operands[::-1]):
+            if isinstance(factor, Const) and factor.value == 1000:
+                return rest
+    return Op("/", expr, Const(1000, 0))

@@ -1,0 +1,209 @@
+"""The place for the lock of a function that is handed to a scheduler."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from schedlint.analysis.placement import awaiting, blocks, nodes, sharing
+from schedlint.analysis.placement.forms import AroundStatements, InWrapper, OnDefinition, Placement, Unplaceable
+from schedlint.analysis.placement.period import period_in
+from schedlint.analysis.registration import Registration
+from schedlint.model import Job
+from schedlint.source.facts import Attr, Call, Const, Define, Expr, Name, written
+from schedlint.source.index import Index, Use
+from schedlint.source.scope import Scope
+from schedlint.source.values import Func
+
+# Their decorators give the function's name to an object that starts the schedule, so a call is no run.
+_REPLACE_THE_FUNCTION = ("aiocron", "discord", "fastapi-utils")
+# Below these, the hold would swallow a retry, or the release would come before the commit.
+_BELONG_INSIDE = re.compile(r"retry|backoff|atomic|transaction", re.IGNORECASE)
+_PROCESS_POOL = re.compile(rb"apscheduler\.executors\.pool[\s\S]*ProcessPoolExecutor|[\"']processpool[\"']")
+# These hand the function to something else that calls it, as a route or a command.
+_HOOKS = frozenset(
+    {"route", "get", "post", "put", "patch", "delete", "command", "task", "shared_task", "actor", "receiver", "connect",
+     "on_event", "scheduled_job", "repeat"}
+)  # fmt: skip
+
+
+class Reference(NamedTuple):
+    """The argument that names the job."""
+
+    use: Use
+    expr: Expr
+    node: Node
+
+
+class Registered:
+    def __init__(self, index: Index, job: Job, registration: Registration, target: Func, repeated: bool) -> None:
+        self.index = index
+        self.job = job
+        self.registration = registration
+        self.target = target
+        self.function = target.scope
+        self.repeated = repeated
+        self.reference = next(self._references(), None)
+        self.use = self.reference.use if self.reference else registration.sites[0]
+        self.period = self._period()
+
+    def place(self) -> Placement:
+        function = self.function
+        key = sharing.key_of(self.index, self.target, self.registration) if self.repeated else ()
+        every = nodes.source_of(self.period) if self.period else None
+        if self.needs_period and every is None:
+            raise Unplaceable(blocks.UNKNOWN_PERIOD)
+        awaiting.require_no_loose_coroutine(self.index, function)
+        if (behind := blocks.after_switches(function)) is not None:
+            readable = self._is_readable(function, function.module.end_line)
+            if not self._is_private() or (self.needs_period and not readable):
+                raise Unplaceable("it opens with a switch, and outside that a process that is off could win the lock")
+            return Placement(AroundStatements(function, behind), every if readable else None, key)
+        by_decorator = self.use.decorates is function
+        readable = by_decorator or self._is_readable(function.parent or function, function.first_line)
+        if self._is_private() and (readable or not self.needs_period):
+            return Placement(OnDefinition(function, self._position()), every if readable else None, key)
+        if by_decorator:
+            return Placement(self._taking_decorator(), every, key)
+        wrapper, readable = self._wrapper()
+        if self.needs_period and not readable:
+            raise Unplaceable(blocks.UNKNOWN_PERIOD)
+        return Placement(wrapper, every if readable else None, key)
+
+    @property
+    def needs_period(self) -> bool:
+        """Whether a constant could be the wrong period."""
+        schedule = self.job.schedule
+        if schedule.aligned:
+            return False
+        per_item = self.repeated and self.reference is not None and not self._is_readable(self.use.frame.scope.module)
+        return schedule.period_s is None or schedule.overridable or (per_item and self.period is not None)
+
+    def _period(self) -> Expr | None:
+        call = self.use.site
+        if self.job.schedule.aligned or not isinstance(call, Call):
+            return None
+        found = period_in(call, self.use.frame, self.job, direct=self.use is self.registration.sites[-1])
+        return found if found is not None and nodes.names_in(found) else None
+
+    def _is_readable(self, scope: Scope, line: int | None = None) -> bool:
+        """Whether the period's expression means the same in `scope`, on that line of the module."""
+        home = self.use.frame.scope
+        if self.period is None or scope.module is not home.module:
+            return False
+        # An object's fields may be filled in only later, as Django's settings and Flask's config are.
+        later = home.kind != "module" and scope.kind != "function"
+        if later and line and any(isinstance(part, (Attr, Call)) for part in self.period.walk()):
+            return False
+        return all(self._is_constant(name, scope, line) for name in nodes.names_in(self.period))
+
+    def _is_constant(self, name: str, scope: Scope, line: int | None) -> bool:
+        module = scope.module
+        writes = module.body.bindings.get(name, [])
+        hidden = any(frame.binder(name) for frame in (self.use.frame, self.index.frame(scope)))
+        in_loop = any(loop.line <= write.line <= loop.end_line for write in writes for loop in module.body.loops)
+        rebound = re.search(rb"global [\w, ]*\b%s\b" % re.escape(name.encode()), module.data)
+        early = line is None or all(write.line < line for write in writes)
+        return bool(writes) and early and not (hidden or in_loop or rebound)
+
+    def _is_private(self) -> bool:
+        """Whether this registration is all that runs the function."""
+        function, site = self.function, self.use.site
+        if not function.name:
+            return False
+        if self.use.decorates is function:
+            if self.job.scheduler.name in _REPLACE_THE_FUNCTION:
+                return True
+            own = written(site.callee) if isinstance(site, Call) else ""
+            if sum(written(decorator) == own for decorator in function.header.decorators) > 1:
+                return False
+        elif function.decorator_names & _HOOKS:
+            return False
+        return not sharing.has_other_callers(self.index, function, self.registration)
+
+    def _position(self) -> int:
+        decorators = self.function.header.decorators
+        lowest = self._scheduler_decorator() + 1 if self.use.decorates is self.function else 0
+        fixed = [i + 1 for i, each in enumerate(decorators) if written(each) in ("staticmethod", "classmethod")]
+        below = range(max([lowest, *fixed]), len(decorators))
+        return next((i for i in below if _BELONG_INSIDE.search(written(decorators[i]))), len(decorators))
+
+    def _scheduler_decorator(self) -> int:
+        found = [part for part in self.function.node.children if part.type == "decorator"]
+        return max((i for i, node in enumerate(found) if nodes.first_line(node) <= self.use.site.line), default=0)
+
+    def _taking_decorator(self) -> InWrapper:
+        function, position = self.function, self._scheduler_decorator()
+        names = {written(decorator) for decorator in function.header.decorators[: position + 1]}
+        if len(names) > 1 or function.decorator_names & {"staticmethod", "classmethod"}:
+            raise Unplaceable("it has other callers, and its decorators cannot be moved to a wrapper")
+        awaits = awaiting.needs_await(self.index, function, position + 1)
+        return InWrapper(function, None, None, function.module, awaits, position)
+
+    def _wrapper(self) -> tuple[InWrapper, bool]:
+        """With whether the period's expression can be read there."""
+        function, reference, home = self.function, self.reference, self.use.frame.scope
+        if reference is None:
+            raise Unplaceable("it has other callers or a period from settings, and is registered by way of a variable")
+        awaits = awaiting.needs_await(self.index, function)
+        if isinstance(reference.expr, Const):
+            if function.parent is not function.module:
+                raise Unplaceable("it has other callers, and is registered by the dotted path of a method")
+            readable = self._is_readable(function.module, function.first_line)
+            return InWrapper(function, None, reference.node, home.module, awaits), readable
+        self._require_same_call(reference)
+        top = nodes.statement_around(reference.node, top_level=True)
+        if top is not None and function.name and self.use.frame.binder(written(reference.expr).split(".")[0]) is None:
+            readable = self._is_readable(home.module, nodes.first_line(top))
+            if readable or not self.needs_period:
+                return InWrapper(function, top, reference.node, home.module, awaits), readable
+        statement = nodes.statement_around(reference.node)
+        if statement is None or home.kind == "class":
+            raise Unplaceable("it needs a wrapper, and there is no line for one before its registration")
+        if home.kind != "module" and self._is_saved_by_name():
+            raise Unplaceable("it needs a wrapper inside a function, which the scheduler could not save by name")
+        return InWrapper(function, statement, reference.node, home.module, awaits), True
+
+    def _require_same_call(self, reference: Reference) -> None:
+        """A wrapper looks the job up on each run, where the scheduler did so once."""
+        if isinstance(reference.expr, Define):
+            return
+        root = written(reference.expr).split(".")[0]
+        scope = (self.use.frame.binder(root) or self.index.frame(self.use.frame.scope.module)).scope
+        writes = scope.body.bindings.get(root, [])
+        in_loop = any(loop.line <= write.line <= loop.end_line for write in writes for loop in scope.body.loops)
+        plain = all(isinstance(part, (Name, Attr)) for part in reference.expr.walk())
+        if not plain or in_loop or any(write.line > self.use.site.line for write in writes):
+            raise Unplaceable("it needs a wrapper, and what names it may mean something else on a later run")
+
+    def _is_saved_by_name(self) -> bool:
+        files = self.index.files
+        paths = (path for text in ("apscheduler", "processpool") for path in files.containing(text, (".py",)))
+        pooled = "apscheduler" in self.job.scheduler.name and any(_PROCESS_POOL.search(files.read(p)) for p in paths)
+        return pooled or self.job.scheduler.persistent_store is not None
+
+    def _references(self) -> Iterator[Reference]:
+        for use in self.registration.sites:
+            if isinstance(use.site, Call) and use.decorates is None:
+                yield from self._references_in(use, use.site)
+
+    def _references_in(self, use: Use, call: Call) -> Iterator[Reference]:
+        for argument in (*call.args, *call.kwargs.values()):
+            if isinstance(argument, Call) and argument.name == "partial":
+                yield from self._references_in(use, argument)
+            elif self._names_function(use, argument):
+                node = nodes.call_node(use.frame.scope, call)
+                if node is not None and (found := nodes.argument_node(node, call, argument)) is not None:
+                    yield Reference(use, argument, found)
+
+    def _names_function(self, use: Use, argument: Expr) -> bool:
+        name = self.function.name
+        if isinstance(argument, Const):
+            return bool(name) and str(argument.value).endswith((f":{name}", f".{name}"))
+        if isinstance(argument, Define):
+            return argument.scope is self.function
+        if not isinstance(argument, (Name, Attr)) or argument.name not in {name, *use.frame.scope.module.aliases(name)}:
+            return False
+        value = use.frame.value(argument)
+        return isinstance(value, Func) and value.scope is self.function

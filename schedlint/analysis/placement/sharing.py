@@ -1,0 +1,127 @@
+"""Who else would meet a lock: other callers of the job's function, and other instances of the job."""
+
+import re
+from collections.abc import Iterator
+
+from schedlint.analysis.placement.forms import Unplaceable
+from schedlint.analysis.placement.nodes import source_of
+from schedlint.analysis.registration import Registration
+from schedlint.analysis.routes import routes_to
+from schedlint.source.facts import Attr, Call, Const, Expr, Name, written
+from schedlint.source.index import Index, Use
+from schedlint.source.scope import Param, Scope
+from schedlint.source.values import Func, Known, Obj, Ref
+
+_IDENTIFIER = re.compile(r"(^|[._])(id|pk|uuid|name|slug|code|key)$")
+_PLAIN_TYPES = frozenset({"int", "str", "UUID", "date"})
+_STARVES = "one lock for all of them would starve the rest"
+
+
+def has_other_callers(index: Index, function: Scope, registration: Registration) -> bool:
+    """Errs towards yes: tests count, and so does a call that cannot be resolved."""
+    if function.owner is not None and (function.name in ("run", "__call__") or index.overrides(function)):
+        return True
+    by_decorator = any(site.decorates is function for site in registration.sites)
+    uses = index.uses(function)
+    if len(uses) > (0 if by_decorator else 1) or any(use.called for use in uses):
+        return True
+    name, files = function.name.encode(), index.files
+    word = re.compile(rb"(?<!\w)%s(?!\w)" % re.escape(name))
+    if any(name in files.read(path) and word.search(files.read(path)) for path in files.tests if path.endswith(".py")):
+        return True
+    # Calls, and dotted paths in strings.
+    use = re.compile(rb"(?<!\w)(?<!def )%s\(|[.:]%s[\"']" % (re.escape(name), re.escape(name)))
+    found = sum(len(use.findall(files.read(path))) for path in files.containing(function.name, (".py",)))
+    return found > (0 if uses or by_decorator else 1)
+
+
+def is_repeated(index: Index, registration: Registration) -> bool:
+    """Whether one process may make this registration several times, with different values."""
+    routes = [route for site in registration.sites[-1:] for route in routes_to(index, site)]
+    in_loop = any(region.kind == "for" for route in routes for use in route for region in use.site.regions())
+    callers = (route[1] for route in routes if len(route) > 1)
+    return registration.per_item or in_loop or len({_given(use) for use in callers}) > 1
+
+
+def require_one_instance(index: Index, target: Func, repeated: bool) -> None:
+    """A method, or a closure, does different work for each object that it is bound to."""
+    scope = target.scope
+    if repeated and (target.receiver is not None or _captures(scope)):
+        raise Unplaceable(f"it is scheduled once for each of several objects, and {_STARVES}")
+    methods = (each for each in scope.outward() if each.owner and "staticmethod" not in each.decorator_names)
+    owner = next((method.owner for method in methods), None)
+    if owner is None or (isinstance(target.receiver, Obj) and target.receiver.args is not None):
+        return
+    classes = [owner, *index.subclasses(owner)]
+    made = [(cls, use) for cls in classes for use in index.uses(cls) if use.called]
+    in_loop = any(region.kind == "for" and _given(use) for _, use in made for region in use.site.regions())
+    if in_loop or len(classes) > 2 or len({(cls, _given(use)) for cls, use in made}) > 1:
+        raise Unplaceable(f"`{owner.name}` may have several instances that each do their own work, and {_STARVES}")
+
+
+def own_params(target: Func) -> tuple[Param, ...]:
+    """Those that the scheduler fills."""
+    return target.scope.header.params[1:] if target.receiver is not None else target.scope.header.params
+
+
+def key_of(index: Index, target: Func, registration: Registration) -> tuple[str, ...]:
+    """What tells the instances of a repeated job apart, in terms of its parameters."""
+    params = own_params(target)
+    if not params:
+        return ()
+    frame = index.frame(target.scope).enter(target, registration.args)
+    if not frame.bound or any(param.spread for param in params):
+        raise Unplaceable(f"it is scheduled several times with arguments that cannot be told apart, and {_STARVES}")
+    key = []
+    for param in params:
+        if (passed := frame.bound.get(param.name)) is not None and _varies(passed):
+            found = next(_identities(param, passed, registration), None)
+            if found is None:
+                raise Unplaceable(
+                    f"it is scheduled once for each `{param.name}`, and nothing shows what identifies one"
+                )
+            key.append(found)
+    return tuple(key)
+
+
+def _varies(passed: Ref) -> bool:
+    """Whether it can depend on a loop's item, or on a parameter of the function that registers the job."""
+    scope = passed.frame.scope
+    params = {param.name for param in scope.header.params}
+    return any(
+        part.name in params
+        or any(region.kind == "for" for write in scope.body.bindings.get(part.name, ()) for region in write.regions())
+        or any(write.line == loop.line for write in scope.body.bindings.get(part.name, ()) for loop in scope.body.loops)
+        or (bool(params) and part.name in scope.body.bindings)
+        for part in passed.expr.walk()
+        if isinstance(part, Name)
+    )
+
+
+def _identities(param: Param, passed: Ref, registration: Registration) -> Iterator[str]:
+    """The runtime takes text, numbers, dates and UUIDs as a key, and refuses an object."""
+    declared = written(param.declared.type).rpartition(".")[2] if param.declared else ""
+    constant = isinstance(passed.value, Known) and isinstance(passed.value.value, (str, int))
+    named = _IDENTIFIER.search(param.name) or _IDENTIFIER.search(written(passed.expr))
+    if declared in _PLAIN_TYPES or constant or (named and not declared):
+        yield param.name
+    # The job's id already tells the instances apart: `id=f"sync-{tenant.slug}"`.
+    ids = [
+        use.site.kwargs["id"] for use in registration.sites if isinstance(use.site, Call) and "id" in use.site.kwargs
+    ]
+    for part in (part for expr in ids for part in expr.walk()):
+        if isinstance(part, Attr) and source_of(part.base) == source_of(passed.expr) and _IDENTIFIER.search(part.name):
+            yield f"{param.name}.{part.name}"
+
+
+def _captures(function: Scope) -> bool:
+    """Whether it may read variables of the place that defines it, or has them as defaults."""
+    nested = function.parent is not None and function.parent.kind == "function"
+    return nested or not function.name
+
+
+def _given(use: Use) -> tuple[str, ...]:
+    arguments: list[Expr] = [*use.site.args, *use.site.kwargs.values()] if isinstance(use.site, Call) else []
+    if not use.called:  # `Thread(target=poll, args=("eu",))`
+        arguments = [part for argument in arguments for part in argument.walk() if isinstance(part, (Const, Name))]
+    return tuple(source_of(argument) or f"line {use.site.line}" for argument in arguments)

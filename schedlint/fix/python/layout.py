@@ -1,0 +1,125 @@
+"""How a project's files import each other, and so where the one `locks` object can live."""
+
+import posixpath
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from schedlint.fix.store import is_name
+from schedlint.source.files import Files
+
+_IMPORTED = re.compile(rb"^[ \t]*(?:from +(\w+)[\w.]* +import |import +(\w+))", re.MULTILINE)
+_LOCKS_OBJECT = re.compile(rb"^(\w+)(?: *: *\w+)? *= *(?:\w+\.)*Locks[.(]", re.MULTILINE)
+
+
+class Home(NamedTuple):
+    """A module-level `Locks` object."""
+
+    path: str
+    variable: str = "locks"
+
+
+def import_root(files: Files, path: str) -> PurePosixPath:
+    """The folder that is on `sys.path` when the file runs. It is `..` if the project's root is itself a package."""
+    folders = [folder for folder in PurePosixPath(path).parents if folder.name]
+    imported = _imported(files, path)
+    importable = []
+    for folder in folders:
+        if not is_name(folder.name):
+            break
+        importable.append(folder)
+    for folder in reversed(importable):
+        if folder.name in imported and not _is_module(files, folder / folder.name):
+            return folder.parent
+    if "__init__.py" in files.known and files.root.name in imported and importable == folders:
+        return PurePosixPath("..")
+    root = PurePosixPath(path).parent
+    # `celery.py` beside a file does not mean that the file's `import celery` is of it.
+    if any(_is_module(files, root / name) and name not in _imported(files, f"{root / name}.py") for name in imported):
+        return root
+    for folder in importable:
+        if _is_package(files, folder):
+            root = folder.parent
+    if root == PurePosixPath(path).parent and imports_relatively(files, path):
+        return root.parent if importable else PurePosixPath("..")
+    return next((up for up in (root, *root.parents) if _holds_any(files, up, imported)), root)
+
+
+def dotted(files: Files, path: str, root: PurePosixPath) -> str | None:
+    """The name by which a file or folder is imported from under `root`."""
+    module = PurePosixPath(path.removesuffix(".py").removesuffix("/__init__"))
+    if root.name == "..":
+        names = (files.root.name, *module.parts)
+    elif module.is_relative_to(root):
+        names = module.relative_to(root).parts
+    else:
+        return None
+    return ".".join(names) if all(map(is_name, names)) else None
+
+
+def name_for(files: Files, path: str, importer: str) -> str | None:
+    """The name that `importer` would use: relative, if that is its habit."""
+    root = import_root(files, importer)
+    name, own = dotted(files, path, root), dotted(files, importer.replace("__init__.py", "init.py"), root)
+    package = own.split(".")[:-1] if own else []
+    if name is None or not package or not name.startswith(f"{package[0]}."):
+        return name
+    absolute = re.search(rb"^from +%s\b" % re.escape(package[0].encode()), files.read(importer), re.MULTILINE)
+    if absolute or not imports_relatively(files, importer):
+        return name
+    names = name.split(".")
+    shared = len(posixpath.commonpath(["/".join(package), "/".join(names[:-1])]).split("/"))
+    return "." * (len(package) - shared + 1) + ".".join(names[shared:])
+
+
+def imports_relatively(files: Files, path: str) -> bool:
+    return re.search(rb"^[ \t]*from +\.", files.read(path), re.MULTILINE) is not None
+
+
+def existing_homes(files: Files) -> list[Home]:
+    return [
+        Home(path, found[1].decode())
+        for path in files.containing("Locks", (".py",))
+        if (found := _LOCKS_OBJECT.search(files.read(path))) and b"lock" in found[1].lower()
+        if re.search(rb"schedlint|import [\w, ]*\bLocks\b", files.read(path))
+    ]
+
+
+def is_safe_to_import(files: Files, home: Home, importer: str) -> bool:
+    """Whether importing it runs none of the project's code, which might import `importer` or start a scheduler."""
+    folders = (folder for folder in PurePosixPath(home.path).parents if folder not in PurePosixPath(importer).parents)
+    loaded = [home.path, *(f"{folder}/__init__.py" for folder in folders if _is_package(files, folder))]
+    lines = (line for path in loaded for line in re.findall(rb"^(?:from|import) .*", files.read(path), re.MULTILINE))
+    harmless = (
+        b"Locks" in line or line.split()[1].decode().partition(".")[0] in (*sys.stdlib_module_names, "schedlint")
+        for line in lines
+    )
+    return name_for(files, home.path, importer) is not None and all(harmless)
+
+
+def new_home(files: Files, root: PurePosixPath, importers: Sequence[str]) -> Home:
+    """Inside the importers' package if they share one: it is then shipped with them, and is loaded already."""
+    packages = {PurePosixPath(path).relative_to(root).parts[:-1][:1] for path in importers if root.name != ".."}
+    folder = PurePosixPath() if root.name == ".." else root.joinpath(*packages.pop()) if len(packages) == 1 else root
+    paths = (folder / f"job_locks{number}" for number in ("", *range(2, 100)))
+    free = next(path for path in paths if not any((files.root / f"{path}{end}").exists() for end in ("", ".py")))
+    return Home(f"{free}.py")
+
+
+def _imported(files: Files, path: str) -> set[str]:
+    names = {(source or plain).decode() for source, plain in _IMPORTED.findall(files.read(path))}
+    return names - sys.stdlib_module_names
+
+
+def _is_package(files: Files, folder: PurePosixPath) -> bool:
+    return str(folder / "__init__.py") in files.known
+
+
+def _is_module(files: Files, stem: PurePosixPath) -> bool:
+    return f"{stem}.py" in files.known
+
+
+def _holds_any(files: Files, folder: PurePosixPath, names: set[str]) -> bool:
+    return any(_is_package(files, folder / name) or _is_module(files, folder / name) for name in names)

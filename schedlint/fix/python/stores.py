@@ -1,0 +1,82 @@
+"""The project's own store, where that is plain, and the module that names it."""
+
+import ast
+import builtins
+import re
+from pathlib import PurePosixPath
+
+from schedlint.analysis.project import Analysis
+from schedlint.fix.python import layout
+from schedlint.fix.python.style import Style
+from schedlint.fix.store import Store
+from schedlint.source.files import Files
+
+_ENGINE = re.compile(rb"^(\w+)(?: *: *[\w.]+)? *= *(?:\w+\.)*create_(?:async_)?engine\(", re.MULTILINE)
+_URL_VARIABLE = re.compile(rb"""(environ\[|environ\.get\(|getenv\()\s*["'](\w*(?:DATABASE|DB)_UR[LI])["']\s*(.)""")
+_UNSUPPORTED = re.compile(rb"""["'](mssql|oracle|mongodb|clickhouse|snowflake|cockroachdb)[+:]|:memory:""")
+_DJANGO_ENGINE = re.compile(rb"""["']ENGINE["']\s*:\s*["']([\w.]+)""")
+
+
+def own_store(analysis: Analysis, root: PurePosixPath) -> Store | None:
+    """Its one database, which spans exactly the processes that share its data."""
+    files = analysis.index.files
+
+    def having(text: str) -> list[str]:
+        paths = files.containing(text, (".py",))
+        return [path for path in paths if layout.dotted(files, path, root) and "migrations/" not in path]
+
+    settings = [path for path in having("DATABASES") if re.search(rb"^\s*DATABASES\b", files.read(path), re.MULTILINE)]
+    if settings:
+        return _django(files, settings)
+    makers = [path for path in having("_engine(") if re.search(rb"create_(async_)?engine\(", files.read(path))]
+    if any(_UNSUPPORTED.search(files.read(path)) for path in makers):
+        return None
+    reads = [found for path in having("_UR") for found in _URL_VARIABLE.findall(files.read(path))]
+    # A variable with a default may be unset in production.
+    if len({name for _, name, _ in reads}) == 1 and any(way == b"environ[" for way, _, _ in reads):
+        return Store("env", reads[0][1].decode())
+    engines = [(path, name) for path in makers for name in _ENGINE.findall(files.read(path))]
+    if len(engines) == 1 and not runs_as_program(analysis, engines[0][0]):
+        path, name = engines[0]
+        return Store("py", layout.dotted(files, path, root) or "", name.decode())
+    return None
+
+
+def _django(files: Files, settings: list[str]) -> Store | None:
+    engines = [engine for path in settings for engine in _DJANGO_ENGINE.findall(files.read(path))]
+    supported = all(re.search(rb"postg|mysql|sqlite|spatialite", engine) for engine in engines)
+    has_default = any(re.search(rb"""["']default["']""", files.read(path)) for path in settings)
+    return Store("django", "default") if supported and has_default else None
+
+
+def runs_as_program(analysis: Analysis, path: str) -> bool:
+    """Importing a script by name loads it a second time, and would start its scheduler again."""
+    starts = (start.span for job in analysis.project.jobs for start in job.starts)
+    return b"__main__" in analysis.index.files.read(path) or any(span.path == path for span in starts)
+
+
+def locks_module(store: Store, runtime: str, style: Style) -> bytes:
+    """It imports nothing of the project until a lock is first taken, so any module can import it at any time."""
+    lines = ['"""The locks that let one process run each scheduled job."""', "", f"from {runtime} import Locks", ""]
+    if store.kind == "env":
+        lines.append(f"locks = Locks.from_env({style.quoted(store.name)})")
+    elif store.kind == "django":
+        lines.append(f"locks = Locks.django({'' if store.name == 'default' else style.quoted(store.name)})")
+    else:
+        names = {node.id for node in ast.walk(ast.parse(store.expression)) if isinstance(node, ast.Name)}
+        imported = ", ".join(sorted(name for name in names if not hasattr(builtins, name)))
+        body = [
+            "# Imported on first use, so that any module can import this one.",
+            f"from {store.name} import {imported}" if imported else f"import {store.name}",
+            "",
+            f"return {style.requoted(store.expression)}",
+        ]
+        lines += ["", "def _store() -> object:", *(line and style.indent + line for line in body)]
+        lines += ["", "", "locks = Locks(_store)"]
+    return (style.newline.join(lines) + style.newline).encode()
+
+
+def describe(store: Store) -> str:
+    if store.kind == "env":
+        return f"the database or Redis at the URL in ${store.name}, which every process must have, with its driver"
+    return f"Django's database `{store.name}`" if store.kind == "django" else f"`{store.expression}` of `{store.name}`"
