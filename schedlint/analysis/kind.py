@@ -133,6 +133,8 @@ def _without_shared_effect(seen: list[Observation], resolved: bool, name: str) -
     if (cached := _nearest(seen, SHARED_EFFECTS)) is not None and cached.step.depth <= min(_NEAR, _depth(local) - 1):
         return _verdict("singleton", "medium", f"it {cached.label}", cached)
     resolved = resolved and cached is None
+    if hidden is not None and "." not in hidden.step.written and local is not None and not local.certain:
+        local = None  # it goes through a list of functions, and calls each
     if local is not None and (hidden is None or local.step.depth <= _NEAR + 1):
         confidence: Confidence = "high" if resolved else "medium"
         return _verdict("per-node", confidence, f"it {local.label}, and changes nothing shared", local)

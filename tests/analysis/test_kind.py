@@ -150,6 +150,10 @@ PER_NODE = {
     ),
 }
 UNCLEAR = {
+    "registered callbacks": (
+        "for task in DAILY:\n    task()",
+        "from collections.abc import Callable\nDAILY: list[Callable] = []\ndef register(task):\n    DAILY.append(task)",
+    ),
     "a command": ("subprocess.run(['tool'])", ""),
     "only looks": ("print(Order.objects.count())", ""),
     "both kinds": (

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable
 
 from schedlint.analysis.effects.declared import caches_in_process, mapped_statement, stand_ins
-from schedlint.analysis.effects.observation import EFFECTS, OPAQUE, OWN_INPUTS, SHARED_READ, Observation
+from schedlint.analysis.effects.observation import EFFECTS, OPAQUE, OWN_INPUTS, OWN_STATE, SHARED_READ, Observation
 from schedlint.analysis.knowledge import Entry, Patterns, listed
 from schedlint.analysis.sql import Statement, read_sql
 from schedlint.analysis.trace import Step
@@ -29,6 +29,7 @@ _ROLES = EFFECTS | OWN_INPUTS | {SHARED_READ, OPAQUE, "sql", "request", "commit"
 
 _CREDIT = re.compile(r"balance|points|credits?$|coins|wallet|bonus|reward|cashback|loyalty", re.IGNORECASE)
 _GRANTED = re.compile(r"(coupon|voucher|reward|bonus|credit|gift_?card)(s|_?entry|_?grant)?$", re.IGNORECASE)
+_ONLY_TYPES = ("typing.", "collections.abc.", "importlib.")  # what is called could be anything
 _PAST_ROW = re.compile(r"\.(\[\]|relationship|ForeignKey|first|one|one_or_none)\.")
 _ENTITY = re.compile(rb"(?:Repository|Mapper|Dao)\w*\s*<\s*(\w+)")
 _SQL_LABELS = {
@@ -99,7 +100,7 @@ def is_harmless(step: Step) -> bool:
         step.path.startswith("builtins.str.") and step.frame.scope.module.language == "python"
     ):  # a setting's default may stand in for the object that it names
         return hasattr(str, step.callee.name)
-    standard = library in sys.stdlib_module_names and library != "importlib"
+    standard = library in sys.stdlib_module_names and not step.path.startswith(_ONLY_TYPES)
     return (
         standard or library in ("java", "kotlin") or _DATA_METHOD.fullmatch(step.written.rpartition(".")[2]) is not None
     )
@@ -159,7 +160,7 @@ def _by_entry(entry: Entry, step: Step, args: Args, certain: bool) -> Observatio
         step,
         label or f"has the effect `{role}`",
         repeatable=entry.get("repeatable", role in ("memory", "local-file", "metrics", "commit")),
-        certain=certain,
+        certain=certain or role == OWN_STATE,
         grant=entry.get("grant", False),
         whole_table=entry.get("whole-table", False),
         incidental=entry.get("incidental", False) and step.depth > 1,
