@@ -6,9 +6,10 @@ from schedlint.analysis.effects.observation import SHARED_EFFECTS, Observation
 from schedlint.analysis.flow import sources
 from schedlint.analysis.trace import Step
 from schedlint.model import Evidence
-from schedlint.source.facts import Attr, Call, Op
+from schedlint.source.facts import Attr, Call, Name, Op
 from schedlint.source.values import Ref
 
+_MAX_CALLS_DOWN = 2
 _NARROWS = re.compile(
     r"a?(filter\w*|where|exclude|limit|iterator|yield_per|execution_options|stream\w*|paginate|Paginator|first|get|join"
     r"|fetchmany|count|distinct|group_by|islice|partitions|annotate)"
@@ -31,9 +32,18 @@ def unbounded_read(seen: list[Observation]) -> Evidence | None:
 
 
 def _looped_over(step: Step) -> list[Ref]:
-    loops = [Ref(region.expr, frame) for region, frame in step.regions() if region.kind == "for" and region.expr]
+    # A loop far above it, or in a decorator, goes through tenants or settings and not through the rows that it acts on.
+    near = [each for each in step.stack() if step.depth - each.depth <= _MAX_CALLS_DOWN and not _decorates(each)]
+    loops = [Ref(r.expr, each.frame) for each in near for r in each.site.regions() if r.kind == "for" and r.expr]
     callbacks = [(each.site, each.frame) for each in step.stack() if each.callback and isinstance(each.site, Call)]
     return loops + [Ref(call.callee, frame) for call, frame in callbacks if call.name == "forEach"]
+
+
+def _decorates(step: Step) -> bool:
+    """Whether it calls a function that its own was handed."""
+    callee = step.site.callee if isinstance(step.site, Call) else None
+    params = (param.name for scope in step.frame.scope.outward() for param in scope.header.params)
+    return isinstance(callee, Name) and callee.name in params
 
 
 def _whole_read(rows: Ref, reads: list[Observation]) -> Observation | None:

@@ -113,6 +113,7 @@ def _property(index: Index, path: str, flag: Flag, default: str | None, span: Sp
     seen_as = flag._replace(name=variable[1]) if variable else flag
     profiles = [name for name, each in config.everywhere(flag.name, path) if name and is_on(each.text)]
     deployed = [name for name in profiles if not _NOT_DEPLOYED.search(name)]
+    picks = picks and not flag.name.lower().endswith("cron")  # a job that exists once it is given a schedule
     is_off = not is_on(text) and (text is not None or shipped is None)
     if not is_off or not all(map(_ROLE.search, deployed)):
         yield Condition(seen_as, span, is_gate=False)
