@@ -113,7 +113,6 @@ def _property(index: Index, path: str, flag: Flag, default: str | None, span: Sp
     seen_as = flag._replace(name=variable[1]) if variable else flag
     profiles = [name for name, each in config.everywhere(flag.name, path) if name and is_on(each.text)]
     deployed = [name for name in profiles if not _NOT_DEPLOYED.search(name)]
-    picks = picks and not flag.name.lower().endswith("cron")  # a job that exists once it is given a schedule
     is_off = not is_on(text) and (text is not None or shipped is None)
     if not is_off or not all(map(_ROLE.search, deployed)):
         yield Condition(seen_as, span, is_gate=False)
@@ -126,6 +125,8 @@ def _property(index: Index, path: str, flag: Flag, default: str | None, span: Sp
 def _sounds_like_gate(flag: Flag, shipped: str | None) -> bool:
     if flag.value not in (None, "true", "on", "yes", "1"):
         return _ROLE.search(flag.value or "") is not None
+    if flag.name.lower().endswith("cron"):  # the job exists wherever it is given a schedule
+        return False
     if _TOGGLE.search(flag.name):
         return not names_a_feature(flag.name)
     # Without a value it may only ask whether something is configured, such as a mail host.
