@@ -52,6 +52,9 @@ def _steps(
     if finding := found.get("lock-bypassed"):
         lock = next(guard for guard in job.guards if guard.bypassed)
         yield EnforceLock(job, lock) if finding.fixable else Left(job, finding.message, finding.help)
+        # A missing hold is reported only of a lock that is in force.
+        if finding.fixable and not wrong and facts.can_repair_times(job, lock) and not facts.stops_repeats(job, lock):
+            yield _new_times(job, lock, {"hold-too-short"})
     if finding := found.get("duplicate-registration"):
         job_id = terms.lock_name(job, ids)
         ids.add(job_id)
@@ -62,7 +65,7 @@ def _steps(
 def _left_unlocked(job: Job) -> Left:
     if job.unfixable is not None or job.scheduler.queued:
         reason = job.unfixable or "it is a queue's task, and a lock would swallow its retries"
-        return Left(job, reason, f"Deal with that first, or place {wording.lock_to_add(job)} by hand.")
+        return Left(job, reason, f"Change that, then run `schedlint fix` again or add {wording.lock_to_add(job)}.")
     once, everywhere = wording.annotation(job, "singleton"), wording.annotation(job, "per-node")
     return Left(
         job,

@@ -11,7 +11,7 @@ from schedlint.source.values import Args, Func
 # Libraries' decorators that leave a plain function plain, and a coroutine function a coroutine function.
 _KEEP_THE_KIND = re.compile(
     r"staticmethod|classmethod|override|atomic|retry|backoff|close_old_connections|trace|span|instrument|monitor|catch"
-    r"|\.time$|timed|count_exceptions|track_inprogress"
+    r"|\.time$|timed|count_exceptions|track_inprogress|scheduled_job|(^|\.)repeat$"
 )
 
 

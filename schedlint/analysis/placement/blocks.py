@@ -1,16 +1,16 @@
 """The statements that a `with` block is to hold: one pass of a loop, or what follows a switch."""
 
 import re
-from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from schedlint.analysis.discovery import pauses
+from schedlint.analysis.discovery import lifetime, pauses
 from schedlint.analysis.placement.forms import AroundStatements, Placement, Unplaceable
 from schedlint.analysis.placement.nodes import (
     definition_of,
     descendants,
     first_line,
+    is_variable,
     last_line,
     names_in,
     parts,
@@ -44,7 +44,7 @@ def in_loop(job: Job, scope: Scope, loop: Region) -> Placement:
     assigned = _assigned(inside)
     for name in descendants(syntax_of(scope)):
         read_outside = name.type == "identifier" and not start <= first_line(name) <= end
-        if read_outside and text_of(name) in assigned and first_line(name) >= loop.line and _is_variable(name):
+        if read_outside and text_of(name) in assigned and first_line(name) >= loop.line and is_variable(name):
             raise Unplaceable(f"the rest of the loop reads `{text_of(name)}`, which a skipped pass would not set")
     return Placement(AroundStatements(scope, statements), _period(job, paced, sites))
 
@@ -137,28 +137,15 @@ def _assigned(sites: list[Site]) -> set[str]:
 
 def _read(statements: list[Node]) -> set[str]:
     names = (node for each in statements for node in descendants(each) if node.type == "identifier")
-    return {text_of(name) for name in names if _is_variable(name)}
-
-
-def _is_variable(name: Node) -> bool:
-    parent = name.parent
-    fields = ("attribute", "name") if parent is not None and parent.type in ("attribute", "keyword_argument") else ()
-    return parent is None or all(parent.child_by_field_name(field) != name for field in fields)
+    return {text_of(name) for name in names if is_variable(name)}
 
 
 def _steers(site: Site, loop: Region) -> bool:
     if not isinstance(site, Exit) or site.kind == "raise":
         return False
-    regions = list(_between(site, loop))
+    regions = list(lifetime.inside(site, loop))
     own_loop = site.kind != "return" and any(region.kind in ("for", "while") for region in regions)
     return not own_loop and not any(region.kind == "except" for region in regions)
-
-
-def _between(site: Site, loop: Region) -> Iterator[Region]:
-    for region in site.regions():
-        if region is loop:
-            return
-        yield region
 
 
 def _on_own_lines(statements: list[Node]) -> tuple[Node, ...]:

@@ -38,14 +38,19 @@ def is_deeper(node: Node, limit: int) -> bool:
     return bool(level)
 
 
-def has_name(module: Module, name: str) -> bool:
-    """Whether it is a variable's name anywhere in the file."""
+def mentions(module: Module, name: str) -> list[Node]:
+    """The identifiers of this name in a file."""
     root = parse(module.data)
-    for found in re.finditer(rb"(?<![\w.])%s(?!\w)" % re.escape(name.encode()), module.data):
-        node = root.descendant_for_byte_range(*found.span())
-        if node is not None and node.type == "identifier":
-            return True
-    return False
+    found = re.finditer(rb"(?<!\w)%s(?!\w)" % re.escape(name.encode()), module.data)
+    smallest = (root.descendant_for_byte_range(*each.span()) for each in found)
+    return [node for node in smallest if node is not None and node.type == "identifier"]
+
+
+def is_variable(name: Node) -> bool:
+    """Whether an identifier is neither an attribute's name nor a keyword argument's."""
+    parent = name.parent
+    fields = ("attribute", "name") if parent is not None and parent.type in ("attribute", "keyword_argument") else ()
+    return parent is None or all(parent.child_by_field_name(field) != name for field in fields)
 
 
 def first_line(node: Node) -> int:
@@ -94,9 +99,13 @@ def argument_node(node: Node, call: Call, argument: Expr) -> Node | None:
     given = parts(node.child_by_field_name("arguments"))
     for keyword in (part for part in given if part.type == "keyword_argument"):
         if call.kwargs.get(text_of(keyword.children[0])) is argument:
-            return keyword.child_by_field_name("value")
+            return _bare(keyword.child_by_field_name("value") or keyword)
     positional = [part for part in given if part.type != "keyword_argument"]
-    return next((part for part, each in zip(positional, call.args, strict=False) if each is argument), None)
+    return next((_bare(part) for part, each in zip(positional, call.args, strict=False) if each is argument), None)
+
+
+def _bare(node: Node) -> Node:
+    return _bare(parts(node)[0]) if node.type == "parenthesized_expression" else node
 
 
 def statement_around(node: Node, top_level: bool = False) -> Node | None:

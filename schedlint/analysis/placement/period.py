@@ -18,6 +18,7 @@ _DATES = ("next_run_time", "start_date", "end_date")
 def period_in(call: Call, frame: Frame, job: Job, direct: bool) -> Expr | None:
     """In seconds. `direct` says that the call is the scheduler's own, and not the project's helper."""
     terms = [_scaled(expr, unit) for expr, unit in _named_terms(call)]
+    trusted = direct and bool(terms)
     if direct and "spacing" in call.kwargs and not terms:
         # oslo reads 0 as "the default" and less as "off", and the lock refuses both.
         return Call(Name("max", call.line), [call.kwargs["spacing"], Const(1, call.line)], {}, call.line, call.line)
@@ -29,7 +30,7 @@ def period_in(call: Call, frame: Frame, job: Job, direct: bool) -> Expr | None:
         return None
     total = reduce(lambda left, right: Op("+", left, right), terms)
     seconds = frame.value(total).seconds()
-    agrees = direct if period is None or seconds is None else isclose(seconds, period)
+    agrees = trusted or (period is not None and seconds is not None and isclose(seconds, period))
     return total if agrees and source_of(total) else None
 
 

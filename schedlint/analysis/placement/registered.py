@@ -174,7 +174,8 @@ class Registered:
         writes = scope.body.bindings.get(root, [])
         in_loop = any(loop.line <= write.line <= loop.end_line for write in writes for loop in scope.body.loops)
         plain = all(isinstance(part, (Name, Attr)) for part in reference.expr.walk())
-        if not plain or in_loop or any(write.line > self.use.site.line for write in writes):
+        rebound = len(writes) > 1 and writes[-1].line > self.use.site.line
+        if not plain or in_loop or rebound:
             raise Unplaceable("it needs a wrapper, and what names it may mean something else on a later run")
 
     def _is_saved_by_name(self) -> bool:
@@ -195,7 +196,10 @@ class Registered:
             elif self._names_function(use, argument):
                 node = nodes.call_node(use.frame.scope, call)
                 if node is not None and (found := nodes.argument_node(node, call, argument)) is not None:
-                    yield Reference(use, argument, found)
+                    # Of strings, only a plain one can be edited.
+                    plain = found.type == "string" and nodes.text_of(found)[0] in "'\""
+                    if plain or not isinstance(argument, Const):
+                        yield Reference(use, argument, found)
 
     def _names_function(self, use: Use, argument: Expr) -> bool:
         name = self.function.name

@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator
 
 from schedlint.analysis.placement.forms import Unplaceable
-from schedlint.analysis.placement.nodes import source_of
+from schedlint.analysis.placement.nodes import mentions, source_of
 from schedlint.analysis.registration import Registration
 from schedlint.analysis.routes import routes_to
 from schedlint.source.facts import Attr, Call, Const, Expr, Name, written
 from schedlint.source.index import Index, Use
-from schedlint.source.scope import Param, Scope
+from schedlint.source.scope import Module, Param, Scope
 from schedlint.source.values import Func, Known, Obj, Ref
 
 _IDENTIFIER = re.compile(r"(^|[._])(id|pk|uuid|name|slug|code|key)$")
 _PLAIN_TYPES = frozenset({"int", "str", "UUID", "date"})
+_DECLARATIONS = ("function_definition", "dotted_name", "aliased_import")
 _STARVES = "one lock for all of them would starve the rest"
 
 
@@ -23,7 +24,11 @@ def has_other_callers(index: Index, function: Scope, registration: Registration)
         return True
     by_decorator = any(site.decorates is function for site in registration.sites)
     uses = index.uses(function)
-    if len(uses) > (0 if by_decorator else 1) or any(use.called for use in uses):
+    # One statement can name it twice, as in a table of jobs.
+    modules = {use.frame.scope.module for use in uses}
+    named = (node for module in modules for name in _names(function, module) for node in mentions(module, name))
+    passed = [node for node in named if node.parent is not None and node.parent.type not in _DECLARATIONS]
+    if len(passed) > (0 if by_decorator else 1) or any(use.called for use in uses):
         return True
     name, files = function.name.encode(), index.files
     word = re.compile(rb"(?<!\w)%s(?!\w)" % re.escape(name))
@@ -33,6 +38,10 @@ def has_other_callers(index: Index, function: Scope, registration: Registration)
     use = re.compile(rb"(?<!\w)(?<!def )%s\(|[.:]%s[\"']" % (re.escape(name), re.escape(name)))
     found = sum(len(use.findall(files.read(path))) for path in files.containing(function.name, (".py",)))
     return found > (0 if uses or by_decorator else 1)
+
+
+def _names(function: Scope, module: Module) -> set[str]:
+    return {function.name, *module.aliases(function.name)}
 
 
 def is_repeated(index: Index, registration: Registration) -> bool:

@@ -64,7 +64,8 @@ class Document:
     def free_name(self, *choices: str) -> str:
         """A name that means nothing in the file yet."""
         numbered = (f"{choices[-1]}_{number}" for number in range(2, len(self._lines) + 3))
-        name = next(n for n in (*choices, *numbered) if n not in self._new_names and not nodes.has_name(self.source, n))
+        unused = (name for name in (*choices, *numbered) if name not in self._new_names)
+        name = next(name for name in unused if not any(map(nodes.is_variable, nodes.mentions(self.source, name))))
         self._new_names.add(name)
         return name
 
@@ -90,6 +91,8 @@ class Document:
             data = add_imports(tree, self._imports, limit, own_packages).bytes
         except UnicodeError:
             raise Declined(f"the encoding of {self.source.path} cannot hold a module's name") from None
+        if data.count(b"#") < self._data.count(b"#"):
+            raise Declined(f"the edit would lose a comment in {self.source.path}")
         # An interpreter older than the file's syntax can vouch for neither version.
         if not _compiles(data) and (_compiles(self._data) or nodes.parse(decode_source(data).encode()).has_error):
             raise Declined(f"{self.source.path} would not parse after the edit")

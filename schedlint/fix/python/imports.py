@@ -9,6 +9,8 @@ import libcst as cst
 from libcst.helpers import get_full_name_for_node
 
 _HEADING = re.compile(r"party|standard|stdlib|local|imports", re.IGNORECASE)
+# Calls that have to come before other imports.
+_PREPARES = re.compile(r"^[\w.]*(patch_all|monkey_patch|sys\.path\.\w+)\(", re.MULTILINE)
 _Order = tuple[int, bool, str]  # section, whether it is a `from`, module
 
 
@@ -29,8 +31,9 @@ def _insert(
     body: list[cst.BaseStatement], new: cst.BaseStatement, limit: int, is_own: Callable[[str], bool], tree: cst.Module
 ) -> None:
     own = _order_of(new, is_own) or (0, True, "")
-    orders = {i: order for i, statement in enumerate(body[:limit]) if (order := _order_of(statement, is_own))}
-    # A script may set up its path first, so the project's modules go with the others of their kind, wherever those are.
+    simple = (i for i in range(limit) if isinstance(body[i], cst.SimpleStatementLine))
+    start = max((i + 1 for i in simple if _PREPARES.search(tree.code_for_node(body[i]))), default=0)
+    orders = {i: order for i in range(start, limit) if (order := _order_of(body[i], is_own))}
     fellows = [i for i, order in orders.items() if order[0] == own[0]]
     run = _first_run(fellows or list(orders), orders)
     # Some projects sort `import a` and `from a import b` as one list.
@@ -50,10 +53,10 @@ def _insert(
             first.with_changes(leading_lines=() if fellows else blank),
         ]
     else:
-        at = int(tree.get_docstring() is not None)
+        at = start or int(tree.get_docstring() is not None)
         if not _leading(body[at]):
             body[at] = body[at].with_changes(leading_lines=blank * (1 + isinstance(body[at], cst.FunctionDef)))
-        body.insert(at, new.with_changes(leading_lines=blank * at))
+        body.insert(at, new.with_changes(leading_lines=blank if at else ()))
 
 
 def _first_run(positions: list[int], orders: Mapping[int, _Order]) -> list[int]:

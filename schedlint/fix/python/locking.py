@@ -182,7 +182,7 @@ def _renamed(reference: cst.BaseExpression, old: str, new: str) -> cst.BaseExpre
     if isinstance(reference, cst.SimpleString):
         before, _, after = reference.value.rpartition(old)
         return reference.with_changes(value=before + new + after)
-    return cst.Name(new)
+    return cst.Name(new, reference.lpar, reference.rpar)
 
 
 def _filled(block: cst.BaseStatement, body: list[cst.BaseStatement]) -> cst.With:

@@ -27,7 +27,9 @@ _OR_VENDOR = "or undo this fix and run it with `--vendor DIR`"
 
 def origin() -> str | None:
     """The URL that schedlint was installed from. On an index, anyone's package could have the bare name."""
-    record = json.loads(metadata.distribution("schedlint").read_text("direct_url.json") or "{}")
+    # A checkout's own `egg-info` may come first, and has no such record.
+    records = (each.read_text("direct_url.json") for each in metadata.distributions(name="schedlint"))
+    record = json.loads(next(filter(None, records), "{}"))
     url: str | None = record.get("url")
     if url and (vcs := record.get("vcs_info")):
         url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"

@@ -1,5 +1,6 @@
 """Turns planned changes into the new contents of Python files."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 
@@ -13,6 +14,7 @@ from schedlint.fix.python import layout, repairs
 from schedlint.fix.python.document import Declined, Document
 from schedlint.fix.python.library import Library, NoStore
 from schedlint.fix.python.locking import Lock
+from schedlint.model import Schedule
 from schedlint.model.duration import describe_duration
 from schedlint.source.scope import Module
 
@@ -32,11 +34,27 @@ class Writer:
                     self._placements[change.job.id] = place(self._index, change.job, self._registration(change))
                 except Unplaceable as reason:
                     self._decline(position, reason)
+        self._decline_conflicts()
         # A declined change may have queued half of its edits, so the rest start afresh without it.
         while (outcome := self._attempt()) is None:
             pass
         outcome.left += self._declined.values()
         return outcome
+
+    def _decline_conflicts(self) -> None:
+        """One decorator cannot hold the periods of several jobs as constants."""
+        schedules: dict[Hashable, set[Schedule]] = defaultdict(set)
+        locks = {
+            position: change
+            for position, change in enumerate(self._changes)
+            if isinstance(change, AddLock) and position not in self._declined
+        }
+        for change in locks.values():
+            if self._placements[change.job.id].every is None:
+                schedules[self._spot(change)].add(change.job.schedule._replace(cron=None, timezone=None))
+        for position, change in locks.items():
+            if len(schedules[self._spot(change)]) > 1:
+                self._decline(position, Declined("one call schedules it several times, with different periods"))
 
     def _attempt(self) -> Outcome | None:
         live = {position: change for position, change in enumerate(self._changes) if position not in self._declined}

@@ -1,0 +1,244 @@
+"""Where the lock goes, and when it must go nowhere."""
+
+import pytest
+
+from tests.command_line import schedlint
+from tests.fix.fixing import STORE, app, contains, fixed, left
+from tests.projects import write
+
+JOB = "def bill():\n    WORK\n\n\n"
+ASYNC_JOB = f"async {JOB}"
+EVERY = "scheduler.add_job(bill, 'interval', minutes=5)"
+CALLER = "\n\n\ndef view():\n    bill()\n"
+
+LOCKED = {
+    "registered": (JOB + EVERY, '@locks.singleton("bill", every="5m")\ndef bill():'),
+    "async": (ASYNC_JOB + EVERY, '@locks.singleton("bill", every="5m")\nasync def bill():'),
+    "cron": (
+        JOB + "scheduler.add_job(bill, 'cron', hour=2)",
+        '@locks.singleton("bill", lock_at_most_for="10m", lock_at_least_for="5m")\ndef bill():',
+    ),
+    "below-the-scheduler": (
+        "@scheduler.scheduled_job('interval', hours=1)\n" + JOB,
+        "@scheduler.scheduled_job('interval', hours=1)\n@locks.singleton(\"bill\", every=\"1h\")\ndef bill():",
+    ),
+    "above-a-retry": (
+        "import tenacity\n@tenacity.retry\n" + JOB + EVERY,
+        '@locks.singleton("bill", every="5m")\n@tenacity.retry\ndef bill():',
+    ),
+    "static-method": (
+        "class Billing:\n    @staticmethod\n    def bill():\n        WORK\nscheduler.add_job(Billing.bill, 'interval', minutes=5)",
+        '    @staticmethod\n    @locks.singleton("billing-bill", every="5m")\n    def bill():',
+    ),
+    "dotted-string": (
+        JOB + "scheduler.add_job('app:bill', 'interval', minutes=5)",
+        '@locks.singleton("bill", every="5m")\ndef bill():',
+    ),
+    "period-from-a-setting": (
+        "import os\nMINUTES = int(os.getenv('MINUTES', '5'))\n" + JOB + "scheduler.add_job(bill, 'interval', minutes=MINUTES + 1)",
+        '@locks.singleton("bill", every=(MINUTES + 1) * 60)\ndef bill():',
+    ),
+    "other-caller": (
+        JOB + EVERY + CALLER,
+        '\n\n\n@locks.singleton("bill", every="5m")\ndef locked_bill():\n    bill()\n\n\nscheduler.add_job(locked_bill,',
+    ),
+    "other-caller-of-a-decorated-job": (
+        "@scheduler.scheduled_job('interval', hours=1)\n" + ASYNC_JOB + CALLER,
+        "\n\n\nasync def bill():\n    WORK\n\n\n@scheduler.scheduled_job('interval', hours=1)\n"
+        '@locks.singleton("bill", every="1h")\nasync def locked_bill():\n    await bill()\n',
+    ),
+    "other-caller-of-a-dotted-string": (
+        JOB + "scheduler.add_job('app:bill', 'interval', minutes=5)" + CALLER,
+        "def locked_bill():\n    bill()\n\n\nscheduler.add_job('app:locked_bill',",
+    ),
+    "made-async-by-a-decorator": (
+        "def caught(f):\n    async def inner():\n        f()\n    return inner\n@caught\n" + JOB + EVERY + CALLER,
+        "async def locked_bill():\n    await bill()",
+    ),
+    "lambda": (
+        "def bill(day):\n    WORK\nscheduler.add_job(lambda: bill(3), 'interval', minutes=5)",
+        "def locked_bill():\n    return bill(3)\n\n\nscheduler.add_job(locked_bill,",
+    ),
+    "partial": (
+        "from functools import partial\ndef bill(day=1):\n    WORK\nscheduler.add_job(partial(bill, 3), 'interval', minutes=5)" + CALLER,
+        "def locked_bill(*args, **kwargs):\n    bill(*args, **kwargs)\n\n\nscheduler.add_job(partial(locked_bill, 3),",
+    ),
+    "registered-twice": (
+        "def bill(region):\n    WORK\nscheduler.add_job(bill, 'interval', minutes=5, args=['eu'])\n"
+        "scheduler.add_job(bill, 'interval', hours=1, args=['us'])",
+        '@locks.singleton("bill-2", every="1h")\ndef locked_bill_2(region):\n    bill(region)',
+    ),
+    "decorated-twice": (
+        "@scheduler.scheduled_job('cron', hour=1)\n@scheduler.scheduled_job('interval', hours=1)\n" + JOB,
+        "@scheduler.scheduled_job('interval', hours=1)\n@locks.singleton(\"bill-2\", every=\"1h\")\ndef locked_bill_2():",
+    ),
+    "per-row": (
+        "def bill(shop_id, dry=False):\n    WORK\nfor row in db.execute('SELECT id FROM shops'):\n"
+        "    scheduler.add_job(bill, 'interval', minutes=5, args=[row[0]])",
+        '@locks.singleton("bill", every="5m", key=lambda shop_id, dry=None: shop_id)',
+    ),
+    "per-object": (
+        "def bill(shop):\n    WORK\nfor each in load():\n"
+        "    scheduler.add_job(bill, 'interval', minutes=5, args=[each], id=f'bill-{each.slug}')",
+        "key=lambda shop: shop.slug)",
+    ),
+    "per-call-of-a-helper": (
+        "def bill(shop: int):\n    WORK\ndef plan(n):\n    scheduler.add_job(bill, 'interval', minutes=5, args=[n])\nplan(1)\nplan(2)",
+        "key=lambda shop: shop)",
+    ),
+    "a-period-for-each-row": (
+        "def bill(shop: str):\n    WORK\nfor name, minutes in [('a', 5), ('b', 60)]:\n"
+        "    scheduler.add_job(bill, 'interval', minutes=minutes, args=[name])",
+        '    @locks.singleton("bill", every=minutes * 60, key=lambda shop: shop)\n    def locked_bill(shop):',
+    ),
+    "a-table-of-jobs": (
+        JOB + "for job, minutes in [(bill, 5)]:\n    scheduler.add_job(job, 'interval', minutes=minutes)",
+        '@locks.singleton("bill", every="5m")\ndef bill():',
+    ),
+    "inside-a-switch": (
+        "import os\ndef bill():\n    if os.getenv('BILLING_ENABLED', '1') != '1':\n        return\n    WORK\n" + EVERY,
+        '        return\n    with suppress(LockBusy, StoreError), locks.lock("bill", every="5m"):\n        WORK',
+    ),
+    "name-in-use": ("locks = {}\n" + JOB + EVERY, '@job_locks.singleton("bill", every="5m")'),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("code", "expected"), LOCKED.values(), ids=LOCKED)
+def test_the_lock_suits_the_job(tmp_path, code, expected):
+    assert expected.replace("'", '"') in fixed(tmp_path, app(code.replace("'", '"')))["app.py"]
+
+
+PER_SHOP = "for shop in load():\n    scheduler.add_job(%s, 'interval', minutes=5)"
+LEFT = {
+    "generator": ("def bill():\n    WORK\n    yield\n" + EVERY, "generator"),
+    "cancels-itself": ("def bill():\n    WORK\n    scheduler.remove_job('bill')\n" + EVERY, "cancels itself"),
+    "objects-without-an-id": (
+        "def bill(shop):\n    WORK\nfor shop in load():\n    scheduler.add_job(bill, 'interval', minutes=5, args=[shop])",
+        "nothing shows what identifies one",
+    ),
+    "a-lambda-for-each": ("def bill(shop):\n    WORK\n" + PER_SHOP % "lambda shop=shop: bill(shop)", "starve"),
+    "an-object-for-each": (
+        "class Biller:\n    def __init__(self, shop): ...\n    def bill(self):\n        WORK\n" + PER_SHOP % "Biller(shop).bill",
+        "starve",
+    ),
+    "twice-in-a-table": (
+        JOB + "for job, minutes in [(bill, 5), (bill, 60)]:\n    scheduler.add_job(job, 'interval', minutes=minutes)",
+        "by way of a variable",
+    ),
+    "lambda-returns-a-coroutine": (ASYNC_JOB + "scheduler.add_job(lambda: bill(), 'interval', minutes=5)", "coroutine"),
+    "unknown-period": (JOB + "scheduler.add_job(bill, 'interval', minutes=pick())", "period is not a constant"),
+    "unknown-decorator": ("import lib\n@lib.magic\n" + JOB + EVERY + CALLER, "`@lib.magic` hides"),
+    "result-is-used": (
+        "def bill():\n    WORK\n    return 1\nscheduler.add_listener(lambda event: print(event.retval))\n" + EVERY,
+        "uses its result",
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("code", "reason"), LEFT.values(), ids=LEFT)
+def test_what_cannot_be_locked_safely_is_left_with_the_reason(tmp_path, code, reason):
+    assert reason in left(tmp_path, app(code))
+
+
+@pytest.mark.parametrize("comment", ["per-node", "ignore[missing-lock]"])
+def test_a_job_that_the_user_has_ruled_on_is_not_touched(tmp_path, comment):
+    assert left(tmp_path, app(f"{JOB}{EVERY}  # schedlint: {comment}")) == "Nothing to fix.\n"
+
+
+def test_an_unclear_job_is_locked_only_once_it_is_declared(tmp_path):
+    code = "import lib\ndef bill():\n    lib.run()\n" + EVERY
+    assert left(tmp_path / "unclear", app(code)) == "Nothing to fix.\n"
+    assert "@locks.singleton" in fixed(tmp_path / "declared", app(f"{code}  # schedlint: singleton"))["app.py"]
+
+
+def test_a_test_counts_as_a_caller(tmp_path):
+    files = {"app.py": app(JOB + EVERY), "tests/test_app.py": "from app import bill\n"}
+    assert "def locked_bill():" in fixed(tmp_path, files)["app.py"]
+
+
+def test_callers_that_still_race_are_named(tmp_path):
+    write(tmp_path, app(f"{JOB}bill()\n{EVERY}"))
+    assert "still runs without the lock when called from app.py:14" in schedlint("fix", tmp_path, *STORE).out
+
+
+def test_namesakes_get_different_locks(tmp_path):
+    files = fixed(tmp_path, {"a/billing.py": app(JOB + EVERY), "b/billing.py": app(JOB + EVERY)})
+    assert '"billing-bill"' in files["a/billing.py"]
+    assert '"billing-bill-2"' in files["b/billing.py"]
+
+
+def test_a_long_name_is_cut_from_the_front(tmp_path):
+    name = "_".join(["word"] * 20) + "_end"
+    text = fixed(tmp_path, app((JOB + EVERY).replace("bill", name)))["app.py"]
+    assert f'"{"word-" * 12}end"' in text
+
+
+def test_one_pass_of_a_loop_is_locked_with_what_feeds_it_and_follows_from_it(tmp_path):
+    code = """
+        def bill(pause=60):
+            while True:
+                # Only those that are due.
+                rows = db.execute("SELECT id FROM orders WHERE due").fetchall()
+                done = db.executemany("INSERT INTO invoices VALUES (?)", rows)
+                print(done)
+                time.sleep(pause)
+        bill()
+    """
+    expected = """
+        while True:
+            # Only those that are due.
+            with suppress(LockBusy, StoreError), locks.lock("bill", every=pause):
+                rows = db.execute("SELECT id FROM orders WHERE due").fetchall()
+                done = db.executemany("INSERT INTO invoices VALUES (?)", rows)
+                print(done)
+            time.sleep(pause)
+    """
+    contains(fixed(tmp_path, app(code))["app.py"], expected, "    ")
+
+
+def test_an_async_loop_does_not_block_on_the_store(tmp_path):
+    code = """
+        import asyncio
+        async def bill():
+            while True:
+                await asyncio.sleep(60)
+                try:
+                    WORK
+                except Exception:
+                    await asyncio.sleep(5)
+        asyncio.run(bill())
+    """
+    expected = """
+        try:
+            with suppress(LockBusy, StoreError):
+                async with locks.lock("bill", every="1m"):
+                    WORK
+        except Exception:
+    """
+    contains(fixed(tmp_path, app(code))["app.py"], expected, " " * 8)
+
+
+def test_a_loop_that_is_started_for_each_region_is_left(tmp_path):
+    code = """
+        import threading
+        def bill(region):
+            while True:
+                WORK
+                time.sleep(60)
+        threading.Thread(target=bill, args=("eu",)).start()
+        threading.Thread(target=bill, args=("us",)).start()
+    """
+    assert "each needs its own lock" in left(tmp_path, app(code))
+
+
+def test_a_loop_whose_work_steers_it_is_left(tmp_path):
+    code = """
+        def bill():
+            while True:  # schedlint: singleton
+                done = WORK
+                if done.rowcount > 100:
+                    continue
+                time.sleep(60)
+        bill()
+    """
+    assert "decides whether the loop goes on" in left(tmp_path, app(code))
