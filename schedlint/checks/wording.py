@@ -3,7 +3,7 @@
 import re
 
 from schedlint.checks.facts import worst_first
-from schedlint.checks.terms import as_literal, terms_for
+from schedlint.checks.terms import Terms, as_literal, terms_for
 from schedlint.model import Effect, Evidence, Guard, Job, LockTime, Schedule
 from schedlint.model.duration import describe_duration
 
@@ -98,9 +98,9 @@ def lock_defect(job: Job, lock: Guard, defect: Evidence) -> tuple[Evidence, ...]
     return defect, lock.evidence, scheduled_here(job)
 
 
-def lock_to_add(job: Job) -> str:
+def lock_to_add(job: Job, chosen: Terms | None = None) -> str:
     """The lock that suits the job, in its own language."""
-    schedule, terms = job.schedule, terms_for(job)
+    schedule, terms = job.schedule, chosen or terms_for(job)
     lock, least, most = terms.name, as_literal(terms.hold_s), as_literal(terms.lease_s)
     if job.language != "python":
         return f'ShedLock\'s `@SchedulerLock(name = "{lock}", lockAtMostFor = {most}, lockAtLeastFor = {least})`'

@@ -1,6 +1,6 @@
 """Frozen data that the layers pass to each other. Imports nothing else of schedlint."""
 
-from schedlint.model.copies import Copies, Phase, Start
+from schedlint.model.copies import Copies, Host, Phase, Start
 from schedlint.model.effect import Effect, EffectKind, Key
 from schedlint.model.finding import Finding, Severity
 from schedlint.model.guard import Flag, Guard, GuardKind, LockTime
@@ -23,6 +23,7 @@ __all__ = [
     "Flag",
     "Guard",
     "GuardKind",
+    "Host",
     "Ignore",
     "Job",
     "Key",

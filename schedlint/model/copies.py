@@ -16,6 +16,19 @@ class Start(NamedTuple):
     phase: Phase
 
 
+class Host(NamedTuple):
+    """The workload that runs most copies of a job, as its deployment file names it."""
+
+    name: str
+    container: str
+    span: Span  # of the container
+    image: str = ""
+    replicas: int | None = None
+    most_replicas: int | None = None
+    counted_at: Span | None = None  # the line that sets `replicas`
+    beside_server: bool = False  # another workload serves the requests
+
+
 class Copies(NamedTuple):
     steady: int | None = None  # None is unknown, never 1
     peak: int | None = None
@@ -28,4 +41,5 @@ class Copies(NamedTuple):
     before_fork: Evidence | None = None  # runs only in a server's master process, so in no worker
     summary: str = ""  # "3 replicas x 4 workers"
     environment: str | None = None
+    host: Host | None = None
     evidence: tuple[Evidence, ...] = ()

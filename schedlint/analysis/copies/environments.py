@@ -1,6 +1,7 @@
 """Picks the environment that speaks for each job."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from schedlint.analysis.copies.shares import Shares
 from schedlint.analysis.copies.tally import Tally, overridden, tally
@@ -13,8 +14,7 @@ _UNKNOWN = Tally(Copies())
 
 
 def counted_jobs(index: Index, jobs: Sequence[Job], settings: Settings) -> tuple[list[Job], tuple[Evidence, ...]]:
-    deployments = Deployments(index)
-    shares = Shares(deployments)
+    deployments, shares = _read(index)
     counted = [
         job._replace(
             copies=overridden(_copies(job, deployments, shares), job, settings),
@@ -28,6 +28,13 @@ def counted_jobs(index: Index, jobs: Sequence[Job], settings: Settings) -> tuple
         if each.failure
     }
     return counted, tuple(sorted(remarks))
+
+
+@lru_cache(maxsize=1)
+def _read(index: Index) -> tuple[Deployments, Shares]:
+    """Kept, because `advise` counts twice: for today, and for more replicas."""
+    deployments = Deployments(index)
+    return deployments, Shares(deployments)
 
 
 def _copies(job: Job, deployments: Deployments, shares: Shares) -> Tally:

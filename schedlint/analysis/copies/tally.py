@@ -7,7 +7,7 @@ from typing import NamedTuple
 from schedlint.analysis.copies.shares import Share
 from schedlint.deploy import paths
 from schedlint.deploy.workload import Count, Environment, counted
-from schedlint.model import Copies, Evidence, Job, Settings
+from schedlint.model import Copies, Evidence, Host, Job, Settings
 
 _TIMES = " \N{MULTIPLICATION SIGN} "
 
@@ -52,6 +52,7 @@ def tally(environment: Environment, shares: list[Share]) -> Tally:
         before_fork=sure[0].before_fork if all(share.before_fork for share in sure) else None,
         summary=_summary(sure) if complete else "",
         environment=environment.name,
+        host=_host(environment, max(sure, key=_least)),
         evidence=_evidence(sure),
     )
     uncertain = [share.workers.least for share in sure if share.workers.steady is None]
@@ -78,6 +79,16 @@ def overridden(found: Tally, job: Job, settings: Settings) -> Copies:
         summary=summary,
         environment=None,
         evidence=tuple(each for each in copies.evidence if settings.replicas and "replica" not in each.label),
+    )
+
+
+def _host(environment: Environment, share: Share) -> Host:
+    workload, container = share.running.workload, share.running.container
+    count, others = workload.replicas, [each for each in environment.workloads if each is not workload]
+    counted_at = count.evidence[0].span if count.evidence else None
+    served = any(each.listens or other.name == "web" for other in others for each in other.containers)
+    return Host(
+        workload.name, container.name, container.span, container.image, count.steady, count.peak, counted_at, served
     )
 
 
