@@ -284,6 +284,15 @@
   waits: null
 
 - name: named
+  title: a lock with a Redis script
+  guess: true
+  call: ["org.springframework.data.redis.*.execute", "{redis.clients,io.lettuce}.*.{eval,evalsha}"]
+  params: [script, keys]
+  when: {keys: "."}
+  unless: {script: "(?i)\\bdel\\b|unlock|release"}
+  named: \b(set)?nx\b|lock
+
+- name: named
   title: each item with a lease
   kind: claim
   guess: true

@@ -49,6 +49,7 @@ def lock_tables(files: Files) -> list[LockTable]:
     return [table for path in sorted(paths) for table in _defined_in(files, path)]
 
 
+@cache
 def name_limit(index: Index) -> int | None:
     """The longest lock name that the store takes; None if there is no limit, or none that we know."""
     files = index.files

@@ -244,7 +244,7 @@ class _Tracer:
                 self.queue.appendleft(_Visit(callee, step.args, step, step.depth))
             else:
                 self.follow(callee, step.args, step, step.depth + (not passed_in))
-            if not step.known or not is_abstract(callee.scope):
+            if not step.known or not is_abstract(callee.scope) or self.index.overrides(callee.scope):
                 return
         if not _FILERS.fullmatch(call.name):
             self._follow_callbacks(step, call)

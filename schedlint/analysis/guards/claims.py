@@ -28,6 +28,8 @@ def governs(attempt: Attempt, covered: list[Step], work: list[Step]) -> bool:
         return False
     if attempt.recipe["caught"] and not _has_unique_key(attempt):
         return False
+    if take.loser == "count":  # as when an update that finds no row is followed by an insert
+        covered = [step for step in covered if not reach.is_for_losers(step)]
     if take.wraps:
         return 2 * len(covered) >= len(work) > 0
     work = [step for step in work if step.site is not take.step.site]

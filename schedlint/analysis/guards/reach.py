@@ -69,6 +69,9 @@ class Reach:
             if not any(r.expr in self.tests and _is_negated(r.expr) == r.holds for r in site.regions())
         )
 
+    def is_for_losers(self, step: Step) -> bool:
+        return any(each.holds and each.expr in self.tests and _is_negated(each.expr) for each, _ in step.regions())
+
     def hold_all(self, frame: Frame) -> None:
         self.held[frame].update(frame.scope.body.sites)
 
@@ -317,4 +320,6 @@ def _is_negated(expr: Expr | None) -> bool:
         return expr.name in ("isEmpty", "isFalse") or written(expr).endswith("FALSE.equals")
     if isinstance(expr, Op) and expr.op in ("==", "!=") and isinstance(other := expr.operands[-1], Const):
         return (expr.op == "==") != bool(other.value)
+    if isinstance(expr, Op) and expr.op in ("<", "<=") and isinstance(other := expr.operands[-1], Const):
+        return other.value == (expr.op == "<")  # no row was changed
     return isinstance(expr, Op) and expr.op == "not" and not _is_negated(expr.operands[0])

@@ -16,10 +16,12 @@ from schedlint.model import Evidence, Guard
 from schedlint.source.facts import Attr, Call, Define, Expr, Import, Name, Op, Site, Write, written
 from schedlint.source.frame import Frame
 from schedlint.source.index import Use
+from schedlint.source.scope import Scope
 from schedlint.source.values import Func, Ref
 
 _DEPTH = 3
 _RUNS_AT_START = re.compile(r"ready|main|lifespan|create_app|\w*start_?up\w*|post_fork|post_worker_init|when_ready")
+_START_HOOK = re.compile(r"startup|PostConstruct|Application(Ready|Started)Event|ContextRefreshedEvent")
 _ABOUT_SCHEDULER = re.compile(r"leader|scheduler", re.I)
 _MAY_TAKE = re.compile(r"acquire|claim|bind|win|master|primary|single|only|first|owner", re.I)
 
@@ -53,7 +55,7 @@ def held_once(guard: Guard, route: Route, position: int) -> Guard:
         if in_loop or (use is not route[position] and not use.called and not _is_start_hook(use)):
             return guard._replace(one_shot=None)
     outermost = route[-1].frame.scope
-    hooked = any("startup" in " ".join(spelled(each)) for each in outermost.header.decorators)
+    hooked = any(_START_HOOK.search(" ".join(spelled(each))) for each in outermost.header.decorators)
     at_start = outermost.kind == "module" or hooked or _RUNS_AT_START.fullmatch(outermost.name)
     return guard if at_start and not _called_again(route[position].frame) else guard._replace(one_shot=None)
 
@@ -86,9 +88,14 @@ def _assignments(variable: Ref) -> list[Use]:
         for scope in module.scopes_mentioning(name)
         for write in scope.body.writes
         if isinstance(write.target, (Name, Attr)) and write.target.name == name
-        if isinstance(write.target, Attr) or scope is module or name in scope.body.outer_names
+        if isinstance(write.target, Attr) or scope is module or _is_outer(name, scope)
         if not isinstance(write.value, (Import, Define)) and getattr(write.value, "value", True)
     ]
+
+
+def _is_outer(name: str, scope: Scope) -> bool:
+    """Whether assigning to a bare name changes a module's variable or, where `this` is implied, a field."""
+    return name in scope.body.outer_names or (scope.kind == "function" and name not in scope.body.bindings)
 
 
 def _taken_before(catalog: Catalog, frame: Frame, site: Site, stores: bool = False) -> tuple[list[Guard], set[Expr]]:

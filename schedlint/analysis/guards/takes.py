@@ -289,7 +289,8 @@ def _acquired(catalog: Catalog, step: Step, call: Call, form: Form) -> Take | No
         return None
     args = step.frame.args(call)
     take.add_arguments(args, "acquire_params")
-    take.complete &= not args.open
+    # Where the attempt has overloads, all that matters is passed to it, however the lock was made.
+    take.complete = (take.complete or bool(take.recipe["overloads"])) and not args.open
     return take
 
 

@@ -22,7 +22,7 @@ from schedlint.source.values import Args, Cls, Obj
 
 Judge = Callable[[Trace, list[Step]], list[Guard]]
 
-# These are read elsewhere, or lock something other than a job.
+# Named like locks, but read elsewhere or about something other than a job.
 _NOT_OURS = re.compile(
     r"SchedulerLock|EnableSchedulerLock|LockProviderToUse|Lock|Lock4j|Locked|Optimistic\w*|.*Retry.*"
 )
@@ -43,8 +43,6 @@ def advised_guards(registration: Registration, trace: Trace, work: list[Step], j
 
 def _guards_of(frame: Frame, annotation: Call, judge: Judge) -> list[Guard]:
     index, name = frame.index, annotation.name
-    if _NOT_OURS.fullmatch(name):
-        return []
     outer = index.frame(frame.scope.parent or frame.scope)
     args = outer.args(annotation)
     found = []
@@ -54,7 +52,7 @@ def _guards_of(frame: Frame, annotation: Call, judge: Judge) -> list[Guard]:
         verdicts = [judge(trace, [step]) for step in trace.calls() if step.written.endswith(".proceed")]
         best = min(filter(None, verdicts), key=lambda each: any(g.result_ignored for g in each), default=[])
         found += [_as_applied(guard, args) for guard in best]
-    if found or not (sounds_like_lock(name) or _EXCLUSIVE.search(name)):
+    if found or _NOT_OURS.fullmatch(name) or not (sounds_like_lock(name) or _EXCLUSIVE.search(name)):
         return found
     own = outer.value(annotation.callee)
     if isinstance(own, Cls) and any(written_on(index, own.scope, "SchedulerLock")):

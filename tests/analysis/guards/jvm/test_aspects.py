@@ -34,6 +34,8 @@ ALL_JOBS = "@annotation(org.springframework.scheduling.annotation.Scheduled)"
 CASES = f"""
 === lock: sound
 {JOB}{aspect(SOUND)}
+=== lock: named like a library's
+{(JOB + aspect(SOUND)).replace("JobLock", "Locked")}
 === lock: a named pointcut
 {JOB}{aspect(BY_METHOD, "locked()", "")}
 === lock: some calls go straight through

@@ -285,9 +285,151 @@ CREATE TABLE run (id bigserial PRIMARY KEY, day date);
 @Autowired BlobLeaseClient lease;
 TICK public void run() { lease.acquireLease(60); orders.bill(); lease.releaseLease(); }
 """
+WRAPPED = """
+=== lock: a base class's template method
+@Component public class Job extends Base {
+    @Autowired Orders orders;
+    TICK public void run() { execute("a"); }
+    @Override protected void work() { orders.bill(); }
+}
+--- Base.java
+public abstract class Base {
+    @Autowired RedissonClient redisson;
+    protected abstract void work();
+    protected void execute(String name) {
+        RLock lock = redisson.getLock(name);
+        if (!lock.tryLock()) return;
+        try { work(); } finally { lock.unlock(); }
+    }
+}
+=== lock blocks: a utility hands out the lock
+RLock lock = Locks.of("a");
+lock.lock();
+try { orders.bill(); } finally { lock.unlock(); }
+--- Locks.java
+public class Locks { static RedissonClient client; static RLock of(String name) { return client.getLock(name); } }
+=== lock: a handle that is closed
+try (Held held = worker.hold("a")) { if (held == null) return; orders.bill(); }
+--- Worker.java
+@Component public class Worker {
+    @Autowired RedissonClient redisson;
+    public Held hold(String name) { RLock lock = redisson.getLock(name); return lock.tryLock() ? new Held(lock) : null; }
+}
+--- Held.java
+record Held(RLock lock) implements AutoCloseable { public void close() { lock.unlock(); } }
+=== lock: a helper that throws for the loser
+worker.take("a");
+orders.bill();
+--- Worker.java
+@Component public class Worker {
+    @Autowired StringRedisTemplate redis;
+    public void take(String name) {
+        if (!redis.opsForValue().setIfAbsent(name, "1", Duration.ofMinutes(4))) throw new IllegalStateException();
+    }
+}
+=== lock: a helper that returns a token
+worker.take("a").ifPresent(token -> { orders.bill(); worker.give("a", token); });
+--- Worker.java
+@Component public class Worker {
+    @Autowired StringRedisTemplate redis;
+    public Optional<String> take(String name) {
+        String token = UUID.randomUUID().toString();
+        Boolean won = redis.opsForValue().setIfAbsent(name, token, Duration.ofMinutes(4));
+        return Boolean.TRUE.equals(won) ? Optional.of(token) : Optional.empty();
+    }
+    public void give(String name, String token) {
+        if (Objects.equals(redis.opsForValue().get(name), token)) redis.delete(name);
+    }
+}
+=== lock: the owner is compared before an early return
+if (!redis.opsForValue().setIfAbsent("k", id, Duration.ofMinutes(4))) return;
+orders.bill();
+String holder = redis.opsForValue().get("k");
+if (!id.equals(holder)) return;
+redis.delete("k");
+=== lock: a supplier behind an interface
+worker.exclusively("a", () -> { orders.bill(); return null; });
+--- Worker.java
+public interface Worker { <T> T exclusively(String name, java.util.function.Supplier<T> task); }
+--- RedissonWorker.java
+@Component public class RedissonWorker implements Worker {
+    @Autowired RedissonClient redisson;
+    public <T> T exclusively(String name, java.util.function.Supplier<T> task) {
+        RLock lock = redisson.getLock(name);
+        boolean won = false;
+        try {
+            won = lock.tryLock(0, 240, TimeUnit.SECONDS);
+            if (won) return task.get();
+            return null;
+        } catch (InterruptedException stop) { return null; } finally { if (won) lock.unlock(); }
+    }
+}
+=== lock: a script takes it
+Long won = redis.execute(lockScript, List.of("a"), "t", "240");
+if (won == 1) orders.bill();
+=== lock: the deadline is the value
+long now = System.currentTimeMillis();
+if (jedis.setnx("k", String.valueOf(now + 60000)) == 1 || Long.parseLong(jedis.get("k")) < now) orders.bill();
+=== lock: on a raw connection
+Boolean won = redis.execute(c -> c.set("k".getBytes(), me, Expiration.seconds(240), SetOption.SET_IF_ABSENT));
+if (won) orders.bill();
+=== lock: an advisory lock through plain JDBC
+try (var connection = source.getConnection(); var query = connection.prepareStatement("SELECT pg_try_advisory_lock(7)")) {
+    var rows = query.executeQuery();
+    if (rows.next() && rows.getBoolean(1)) orders.bill();
+}
+=== lock: MySQL's named lock
+Integer won = jdbc.queryForObject("SELECT GET_LOCK('a', 0)", Integer.class);
+if (won == null || won != 1) return;
+try { orders.bill(); } finally { jdbc.queryForObject("SELECT RELEASE_LOCK('a')", Integer.class); }
+=== lock: a row of a lock table
+int won = jdbc.update("UPDATE job_lock SET until = now() + interval '4 min' WHERE name = 'a' AND until < now()");
+if (won == 0) return;
+orders.bill();
+=== none: an update, and else an insert
+if (jdbc.update("UPDATE tally SET n = 1 WHERE day = ?", 1) < 1) jdbc.update("INSERT INTO tally (n) VALUES (1)");
+=== claim: a key for each row
+for (String id : jdbc.queryForList("SELECT id FROM orders", String.class)) {
+    if (redis.opsForValue().setIfAbsent("billed:" + id, "1", Duration.ofDays(1))) orders.bill();
+}
+=== claim: a key for each day, formatted
+String day = java.time.LocalDateTime.now().format(DAY);
+if (redis.opsForValue().setIfAbsent("lock:" + day, "1", Duration.ofDays(1))) orders.bill();
+=== leader one_shot: elected once, at start-up
+private boolean leader;
+@PostConstruct void elect() { leader = redis.opsForValue().setIfAbsent("leader", "1", Duration.ofDays(1)); }
+TICK public void run() { if (leader) orders.bill(); }
+=== leader one_shot: only the winner schedules
+@PostConstruct void start() {
+    if (redis.opsForValue().setIfAbsent("leader", "1", Duration.ofDays(1))) {
+        scheduler.scheduleAtFixedRate(orders::bill, Duration.ofMinutes(5));
+    }
+}
+=== leader: events keep the flag
+private volatile boolean leader;
+@EventListener public void granted(OnGrantedEvent event) { leader = true; }
+@EventListener public void revoked(OnRevokedEvent event) { leader = false; }
+TICK public void run() { if (!leader) return; orders.bill(); }
+=== lock: Kotlin's takeIf
+// kotlin
+val lock = redisson.getLock("a").takeIf { it.tryLock() } ?: return
+try { orders.bill() } finally { lock.unlock() }
+=== lock: a Kotlin extension
+// kotlin
+TICK fun run() = redisson.once("a") { orders.bill() }
+--- Once.kt
+fun RedissonClient.once(name: String, block: () -> Unit) {
+    val lock = getLock(name)
+    if (lock.tryLock()) try { block() } finally { lock.unlock() }
+}
+=== lock: ShedLock's provider in Kotlin
+// kotlin
+val lock = provider.lock(LockConfiguration(Instant.now(), "a", most, least)).orElse(null) ?: return
+try { orders.bill() } finally { lock.unlock() }
+"""
 
 
-@pytest.mark.parametrize(("code", "expected"), cases(REDIS + LIBRARIES + LOCAL + LEADERS_AND_CLAIMS))
+@pytest.mark.parametrize(("code", "expected"), cases(REDIS + LIBRARIES + LOCAL + LEADERS_AND_CLAIMS + WRAPPED))
 def test_verdict(tmp_path, code, expected):
     assert verdict_of(tmp_path, code) == expected
 
