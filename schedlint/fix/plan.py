@@ -63,6 +63,8 @@ def _steps(
 
 
 def _left_unlocked(job: Job) -> Left:
+    if job.unfixable and job.by_hand:
+        return Left(job, job.unfixable, job.by_hand)
     if job.unfixable is not None or job.scheduler.queued:
         reason = job.unfixable or "it is a queue's task, and a lock would swallow its retries"
         return Left(job, reason, f"Change that, then run `schedlint fix` again or add {wording.lock_to_add(job)}.")
@@ -75,6 +77,8 @@ def _left_unlocked(job: Job) -> Left:
 
 
 def _repair(project: Project, job: Job, wrong: list[Finding]) -> RepairTimes | Left:
+    if job.unfixable and job.by_hand:
+        return Left(job, job.unfixable, job.by_hand)
     locks = [guard for guard in job.guards if guard.kind == "lock" and facts.can_repair_times(job, guard)]
     if len(locks) != 1 or not all(finding.fixable for finding in wrong):
         return Left(job, f"{wrong[0].message}; no edit to that lock is certain to be right", wrong[0].help)

@@ -87,7 +87,7 @@ LOCKED = {
         "key=lambda shop: shop)",
     ),
     "a-period-for-each-row": (
-        "def bill(shop: str):\n    WORK\nfor name, minutes in [('a', 5), ('b', 60)]:\n"
+        "def bill(shop: str):\n    WORK\nfor name, minutes in db.execute('SELECT name, minutes FROM shops'):\n"
         "    scheduler.add_job(bill, 'interval', minutes=minutes, args=[name])",
         '    @locks.singleton("bill", every=minutes * 60, key=lambda shop: shop)\n    def locked_bill(shop):',
     ),
@@ -125,6 +125,12 @@ LEFT = {
         JOB + "for job, minutes in [(bill, 5), (bill, 60)]:\n    scheduler.add_job(job, 'interval', minutes=minutes)",
         "by way of a variable",
     ),
+    "a-table-of-periods": (
+        "def bill(shop: str):\n    WORK\nfor name, minutes in [('a', 5), ('b', 60)]:\n"
+        "    scheduler.add_job(bill, 'interval', minutes=minutes, args=[name])",
+        "period that may differ",
+    ),
+    "syntax-error": (JOB + EVERY + "\nx = = 1", "syntax error"),
     "lambda-returns-a-coroutine": (ASYNC_JOB + "scheduler.add_job(lambda: bill(), 'interval', minutes=5)", "coroutine"),
     "unknown-period": (JOB + "scheduler.add_job(bill, 'interval', minutes=pick())", "period is not a constant"),
     "unknown-decorator": ("import lib\n@lib.magic\n" + JOB + EVERY + CALLER, "`@lib.magic` hides"),

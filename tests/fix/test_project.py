@@ -93,6 +93,12 @@ LAYOUTS = {
         {"a/__init__.py": "", "a/jobs.py": APP, "b/__init__.py": "import a.jobs", "b/jobs.py": APP},
         "", "b.jobs", "from job_locks import locks",
     ),
+    "named-by-a-command": ({"shop/jobs.py": APP, "Procfile": "web: gunicorn shop.jobs:app"}, "", "shop.jobs", "from shop.job_locks"),
+    "named-by-an-import": ({"shop/jobs.py": APP, "main.py": "from shop import jobs"}, "", "main", "from shop.job_locks"),
+    "a-script-in-a-package": (
+        {"shop/__init__.py": "", "shop/jobs.py": APP, "Procfile": "web: python shop/jobs.py"},
+        "shop", "jobs", "from job_locks import locks",
+    ),
     "name-taken": ({"jobs.py": APP, "job_locks.py": "mine = 1"}, "", "jobs", "from job_locks2 import locks"),
 }  # fmt: skip
 

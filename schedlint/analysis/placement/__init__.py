@@ -1,6 +1,6 @@
 """Where a lock can go in a Python job. `check` asks whether it can, and `fix` where, so the two agree."""
 
-from schedlint.analysis.placement import blocks, sharing
+from schedlint.analysis.placement import blocks, nodes, sharing
 from schedlint.analysis.placement.forms import Placement, Unplaceable
 from schedlint.analysis.placement.registered import Registered
 from schedlint.analysis.registration import Registration
@@ -14,6 +14,8 @@ def place(index: Index, job: Job, registration: Registration) -> Placement:
     target = registration.target
     if target is None or not registration.sites:
         raise Unplaceable("the function that it runs cannot be found")
+    if any(nodes.parse(scope.module.data).has_error for scope in (target.scope, registration.sites[0].frame.scope)):
+        raise Unplaceable("its file has a syntax error")
     repeated = sharing.is_repeated(index, registration)
     sharing.require_one_instance(index, target, repeated)
     if registration.loop is None:

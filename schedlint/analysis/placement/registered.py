@@ -54,6 +54,9 @@ class Registered:
         every = nodes.source_of(self.period) if self.period else None
         if self.needs_period and every is None:
             raise Unplaceable(blocks.UNKNOWN_PERIOD)
+        fixed = self.period is None or self.needs_period or self._is_readable(self.use.frame.scope.module)
+        if self.repeated and self.reference is not None and not fixed:
+            raise Unplaceable("one call schedules it several times, with a period that may differ each time")
         awaiting.require_no_loose_coroutine(self.index, function)
         if (behind := blocks.after_switches(function)) is not None:
             readable = self._is_readable(function, function.module.end_line)
@@ -75,10 +78,7 @@ class Registered:
     def needs_period(self) -> bool:
         """Whether a constant could be the wrong period."""
         schedule = self.job.schedule
-        if schedule.aligned:
-            return False
-        per_item = self.repeated and self.reference is not None and not self._is_readable(self.use.frame.scope.module)
-        return schedule.period_s is None or schedule.overridable or (per_item and self.period is not None)
+        return not schedule.aligned and (schedule.period_s is None or schedule.overridable)
 
     def _period(self) -> Expr | None:
         call = self.use.site

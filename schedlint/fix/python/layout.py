@@ -4,6 +4,7 @@ import posixpath
 import re
 import sys
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from schedlint.fix.store import is_name
 from schedlint.source.files import Files
 
 _IMPORTED = re.compile(rb"^[ \t]*(?:from +(\w+)[\w.]* +import |import +(\w+))", re.MULTILINE)
+_LAUNCHERS = ("Dockerfile", "Procfile", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".service", ".sh")
 _LOCKS_OBJECT = re.compile(rb"^(\w+)(?: *: *\w+)? *= *(?:\w+\.)*Locks[.(]", re.MULTILINE)
 
 
@@ -23,28 +25,44 @@ class Home(NamedTuple):
 
 def import_root(files: Files, path: str) -> PurePosixPath:
     """The folder that is on `sys.path` when the file runs. It is `..` if the project's root is itself a package."""
-    folders = [folder for folder in PurePosixPath(path).parents if folder.name]
-    imported = _imported(files, path)
-    importable = []
-    for folder in folders:
-        if not is_name(folder.name):
-            break
-        importable.append(folder)
-    for folder in reversed(importable):
+    file, imported = PurePosixPath(path), _imported(files, path)
+    folders = list(takewhile(lambda folder: is_name(folder.name), file.parents))
+    for folder in reversed(folders):
         if folder.name in imported and not _is_module(files, folder / folder.name):
             return folder.parent
-    if "__init__.py" in files.known and files.root.name in imported and importable == folders:
+    if "__init__.py" in files.known and files.root.name in imported and len(folders) == len(file.parents) - 1:
         return PurePosixPath("..")
-    root = PurePosixPath(path).parent
     # `celery.py` beside a file does not mean that the file's `import celery` is of it.
-    if any(_is_module(files, root / name) and name not in _imported(files, f"{root / name}.py") for name in imported):
-        return root
-    for folder in importable:
-        if _is_package(files, folder):
-            root = folder.parent
-    if root == PurePosixPath(path).parent and imports_relatively(files, path):
-        return root.parent if importable else PurePosixPath("..")
-    return next((up for up in (root, *root.parents) if _holds_any(files, up, imported)), root)
+    siblings = {name: file.parent / name for name in imported if _is_module(files, file.parent / name)}
+    if any(name not in _imported(files, f"{stem}.py") for name, stem in siblings.items()):
+        return file.parent
+    for folder in reversed(folders):
+        if _is_named_from(files, file, folder.parent):
+            return folder.parent
+    packages = [folder for folder in folders if _is_package(files, folder)]
+    if imports_relatively(files, path):
+        return (packages or folders[:1])[-1].parent if folders else PurePosixPath("..")
+    root = packages[-1].parent if packages else file.parent
+    known = next((up for up in (root, *root.parents) if _holds_any(files, up, imported)), None)
+    return known or (file.parent if _is_started_bare(files, file) else root)
+
+
+def _is_named_from(files: Files, file: PurePosixPath, root: PurePosixPath) -> bool:
+    """Whether any import, setting or command gives the file the dotted name that it has from `root`."""
+    package = ".".join(file.parent.relative_to(root).parts)
+    name = re.escape(package) + (
+        r"\b" if file.stem == "__init__" else rf"(\.| import [\w, ]*?\b){re.escape(file.stem)}\b"
+    )
+    lead = r"(?:from|import) +" if file.stem == "__init__" else r"(?<![\w./-])"
+    pattern = re.compile((lead + name).encode())
+    return any(pattern.search(files.read(path)) for path in files.containing(package, (".py", *_LAUNCHERS)))
+
+
+def _is_started_bare(files: Files, file: PurePosixPath) -> bool:
+    """`python jobs.py` and `uvicorn jobs:app` put the file's own folder on the path, package or not."""
+    command = re.compile(rf"(?<![\w.]){re.escape(file.stem)}(\.py\b|:[A-Za-z_])".encode())
+    started = any(command.search(files.read(path)) for path in files.containing(file.stem, _LAUNCHERS))
+    return started or (b"__main__" in files.read(str(file)) and not file.stem.startswith("__"))
 
 
 def dotted(files: Files, path: str, root: PurePosixPath) -> str | None:
