@@ -57,7 +57,12 @@ class JobBuilder:
             unbounded_read=behaviour.unbounded_read,
             unfixable=registration.unfixable,
         )
-        return job._replace(unfixable=job.unfixable or obstacle(self._index, job, registration, trace))
+        job = job._replace(unfixable=job.unfixable or obstacle(self._index, job, registration, trace))
+        if language == "python" or job.unfixable:
+            return job
+        from schedlint.analysis.shedlock import with_obstacle
+
+        return with_obstacle(self._index, job, registration)
 
     def _new_id(self, registration: Registration) -> str:
         target = registration.target

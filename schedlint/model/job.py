@@ -53,6 +53,7 @@ class Job(NamedTuple):
     worst_case: Runtime | None = None
     unbounded_read: Evidence | None = None  # loads a whole table, then writes or sends for each row
     unfixable: str | None = None  # why a lock cannot be added safely
+    by_hand: str = ""  # a sentence on what to do about that, where the analysis knows
     service: str = ""  # the folder of the service that it belongs to; lock names are compared within one
 
     @property

@@ -22,6 +22,7 @@ _COORDINATES = re.compile(
 )
 _RELEASE = re.compile(r"([0-9]{1,4})\.[0-9][\w.-]*")
 _OPENS_CLASSES = re.compile(r"plugin\W{1,3}spring|kotlin\W?spring|all\W?open|<plugin>spring<", re.IGNORECASE)
+_OPENS_SPRING = re.compile(r"(plugin|kotlin)\W{1,3}spring\b(?![^\n]*(apply\W+false|version\.ref))|<plugin>spring<")
 _KOTLIN_PLUGIN = re.compile(r"""kotlin\(\s*"jvm"|org\.jetbrains\.kotlin\.jvm|kotlin-maven-plugin""")
 # A parent or a plugin from elsewhere can apply the compiler plugin unseen.
 _FOREIGN_SETUP = re.compile(
@@ -53,7 +54,7 @@ def build_texts(files: Files) -> dict[str, str]:
 @cache
 def shedlock_modules(files: Files) -> list[Dependency]:
     return [
-        Dependency(artifact, _version(files, version, path), Span.at(path, text.count("\n", 0, offset) + 1))
+        Dependency(artifact, resolved_version(files, version, path), Span.at(path, text.count("\n", 0, offset) + 1))
         for path, text in build_texts(files).items()
         if _GROUP in text
         for artifact, version, offset in (_in_pom(text) if path.endswith(".xml") else _in_gradle(text))
@@ -72,6 +73,12 @@ def lacks_all_open(files: Files) -> bool:
     return bool(_KOTLIN_PLUGIN.search(text)) and not _OPENS_CLASSES.search(text) and not _FOREIGN_SETUP.search(text)
 
 
+def has_all_open(files: Files, path: str) -> bool:
+    """Whether it is certain that a compiler plugin opens Spring's Kotlin classes in this file."""
+    above = (text for at, text in build_texts(files).items() if path.startswith(at[: at.rfind("/") + 1]))
+    return any(_OPENS_SPRING.search(text) for text in above)
+
+
 def _in_pom(text: str) -> Iterator[tuple[str, str, int]]:
     for found in _DEPENDENCY.finditer(text):
         tags = dict(re.findall(r"<(\w+)>\s*([^<\s]*)", found[1]))
@@ -83,7 +90,7 @@ def _in_gradle(text: str) -> Iterator[tuple[str, str, int]]:
     return ((found[1], "$" * bool(found[2]) + found[3], found.start(1)) for found in _COORDINATES.finditer(text))
 
 
-def _version(files: Files, written: str, near: str) -> str | None:
+def resolved_version(files: Files, written: str, near: str) -> str | None:
     if not written.startswith("$"):
         return written if _RELEASE.fullmatch(written) else None
     name = re.escape(written.strip("${}"))

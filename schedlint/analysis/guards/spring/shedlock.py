@@ -100,7 +100,7 @@ def lock_of(annotation: Args, frame: Frame, caller: Step | None, registration: R
     kept_alive = keeps_alive(index, path)
     if kept_alive and lease.seconds is not None and lease.seconds < _SHORTEST_KEPT_ALIVE_S:
         terms.reject(lease.span, f"`KeepAliveLockProvider` refuses a lease under {_SHORTEST_KEPT_ALIVE_S} seconds")
-    if not setup.scheduler_proxy and _returns_primitive(method):
+    if not setup.scheduler_proxy and returns_primitive(method):
         terms.reject(Span.at(method.module.path, method.line), "ShedLock cannot lock a method that returns a primitive")
     raw = annotation.value(None, "name").text or ""
     varies = "a random value" if _RANDOM.search(raw) else "the host name" if _HOST.search(raw) else None
@@ -116,7 +116,7 @@ def lock_of(annotation: Args, frame: Frame, caller: Step | None, registration: R
         renews=kept_alive,
         invalid=terms.invalid,
         unstable_name=Evidence(annotation.span, f"the name includes {varies}") if varies else None,
-        outlived=_deferred(method),
+        outlived=deferred(method),
     )
     return guard._replace(bypassed=_bypassed(annotation, setup, frame, caller, registration))
 
@@ -145,7 +145,7 @@ def _text(ref: Ref) -> str | None:
     return None if text is None or "#{" in text or re.fullmatch(r"@[\w.-]+@", text) else text
 
 
-def _returns_primitive(method: Scope) -> bool:
+def returns_primitive(method: Scope) -> bool:
     if method.module.language == "java":
         return method.header.returns is not None and bool(_PRIMITIVE.fullmatch(written(method.header.returns.type)))
     if method.header.returns is None or "suspend" in method.header.modifiers:
@@ -154,7 +154,7 @@ def _returns_primitive(method: Scope) -> bool:
     return _KOTLIN_PRIMITIVE.search(method.module.data, method.node.start_byte, body.start_byte + 1) is not None
 
 
-def _deferred(method: Scope) -> Evidence | None:
+def deferred(method: Scope) -> Evidence | None:
     """ShedLock releases the lock when the method returns, which for these is before the work."""
     span, returns = Span.at(method.module.path, method.line), method.header.returns
     if "suspend" in method.header.modifiers:
