@@ -2,7 +2,7 @@
 
 import gc
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from collections.abc import Mapping
 from functools import partial
@@ -55,16 +55,21 @@ def _without_collecting() -> Iterator[None]:
             gc.enable()
 
 
-@_without_collecting()
 def analyse(settings: Settings) -> Project:
     return analyse_source(settings).project
 
 
-def analyse_source(settings: Settings) -> Analysis:
+@_without_collecting()
+def analyse_source(settings: Settings, progress: Callable[[str], None] = lambda stage: None) -> Analysis:
     index = build_index(settings)
     builder = JobBuilder(index, settings)
+    progress("finding jobs")
     registrations = sorted(discovery.discover(index, settings.knowledge), key=lambda each: each.span)
-    jobs = [builder.build(registration) for registration in registrations]
+    jobs = []
+    for number, registration in enumerate(registrations, 1):
+        progress(f"following job {number} of {len(registrations)}")
+        jobs.append(builder.build(registration))
+    progress("reading deployment files")
     by_id = {job.id: registration for job, registration in zip(jobs, registrations, strict=True)}
     jobs, remarks = count_copies(index, jobs, settings)
     ignores = builder.annotations.ignores()

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator
 
 from schedlint.checks.catalog import RULES, enabled_rules
 from schedlint.checks.ignores import Ignores
+from schedlint.checks.per_file import is_ignored
 from schedlint.checks.rule import Problem, Rule
 from schedlint.checks.rules import unused_ignore
 from schedlint.checks.severity import WORST_FIRST, severity_of
@@ -23,9 +24,12 @@ def check(project: Project, settings: Settings) -> list[Finding]:
     for rule, problems in _distinct_problems(project):
         if rule.name in enabled:
             rated = [(severity, p) for p in problems if (severity := severity_of(rule, p, settings))]
-            findings += _by_cause(rule, [(severity, p) for severity, p in rated if not ignores.hide(rule, p)])
+            shown = [(s, p) for s, p in rated if not (ignores.hide(rule, p) or is_ignored(settings, rule, p))]
+            findings += _by_cause(rule, shown)
     if unused_ignore.RULE.name in enabled:
-        findings += _by_cause(unused_ignore.RULE, [(unused_ignore.RULE.severity, p) for p in ignores.unused(enabled)])
+        rule = unused_ignore.RULE
+        unused = [p for p in ignores.unused(enabled) if not is_ignored(settings, rule, p)]
+        findings += _by_cause(rule, [(rule.severity, p) for p in unused])
     return sorted(findings, key=lambda finding: (WORST_FIRST.index(finding.severity), finding.span, finding.code))
 
 

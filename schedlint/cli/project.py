@@ -8,9 +8,11 @@ from typing import NamedTuple
 from schedlint.analysis.project import Analysis, analyse_source
 from schedlint.checks import check
 from schedlint.checks.catalog import resolve
+from schedlint.cli.stdin import read_stdin, stdin_path
 from schedlint.config import find_root, read_config, settings_from
 from schedlint.model import Finding, Job, Project, Settings, Span, UsageError
 from schedlint.report.plain import printable
+from schedlint.report.progress import progress
 from schedlint.source.files import Files
 
 
@@ -21,6 +23,7 @@ class Checked(NamedTuple):
     findings: list[Finding]  # likewise
     any_file: bool  # whether a file under the named paths was checked
     analysis: Analysis
+    scope: "Scope"
 
 
 def add_project_options(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +35,7 @@ def add_project_options(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--config", metavar="FILE", help="read this config file in place of the root's")
     source.add_argument("--isolated", action="store_true", help="read no config file")
-    parser.set_defaults(select=None, ignore=[])
+    parser.set_defaults(select=None, ignore=[], reads_stdin=False, stdin_filename=None)
 
 
 def add_rule_options(parser: argparse.ArgumentParser) -> None:
@@ -47,20 +50,33 @@ def add_format_option(parser: argparse.ArgumentParser, *formats: str) -> None:
 
 def check_project(args: argparse.Namespace) -> Checked:
     """Load the settings, analyse the whole project, and keep what lies under the named paths."""
-    paths = [_existing(path) for path in args.paths or [args.root or "."]]
+    piped = stdin_path(args)
+    paths = [piped] if piped else [_existing(path) for path in args.paths or [args.root or "."]]
     settings = _settings(args, paths)
-    scope = _Scope(settings.root, paths)
-    analysis = analyse_source(settings)
+    scope = Scope(settings.root, paths)
+    if piped:
+        settings = settings._replace(overlay={piped.relative_to(settings.root).as_posix(): read_stdin(piped)})
+    with progress() as report_stage:
+        analysis = analyse_source(settings, report_stage)
+    files = analysis.index.files
     project = analysis.project
     jobs = [job for job in project.jobs if scope.holds(job.span) or (job.definition and scope.holds(job.definition))]
     ids = {job.id for job in jobs}
     findings = [f for f in check(project, settings) if scope.holds(f.span) or ids.intersection(f.jobs)]
-    any_file = bool(jobs or findings) or (project.files_checked > 0 and scope.has_file(settings))
+    any_file = bool(jobs or findings) or (project.files_checked > 0 and scope.has_file(files))
     if not any_file:
         warn("no file was checked: the paths hold no source file, or only tests and other files that are left out")
     for span, label in project.remarks:
         warn(f"{span}: {label}")
-    return Checked(settings, project, jobs, findings, any_file, analysis)
+    for folder in _unread_configs(files, jobs) if not (args.isolated or args.config) else ():
+        warn(f"{folder} has a config of its own, which applies only when that folder is checked by itself")
+    return Checked(settings, project, jobs, findings, any_file, analysis, scope)
+
+
+def _unread_configs(files: Files, jobs: list[Job]) -> list[str]:
+    paths = (*files.ending("/schedlint.toml"), *files.containing("tool.schedlint", ("/pyproject.toml",)))
+    folders = {path.rpartition("/")[0] for path in paths}
+    return sorted(folder for folder in folders if any(job.span.path.startswith(f"{folder}/") for job in jobs))
 
 
 def warn(message: str) -> None:
@@ -83,7 +99,9 @@ def _settings(args: argparse.Namespace, paths: list[Path]) -> Settings:
     )
 
 
-class _Scope:
+class Scope:
+    """The paths that were named."""
+
     def __init__(self, root: Path, paths: list[Path]) -> None:
         self._everything = any(root.is_relative_to(path) for path in paths)
         self._paths: set[tuple[str, ...]] = set()
@@ -93,11 +111,9 @@ class _Scope:
             elif not root.is_relative_to(path):
                 raise UsageError(f"{path} is outside the project root, {root}")
 
-    def has_file(self, settings: Settings) -> bool:
-        if self._everything:
-            return True
-        paths = Files(settings.root, settings.exclude).paths
-        return any(self.holds(Span.at(path, 1)) and (settings.root / path).is_file() for path in paths)
+    def has_file(self, files: Files) -> bool:
+        named = (path for path in files.paths if self.holds(Span.at(path, 1)))
+        return self._everything or any(path in files.overlaid or (files.root / path).is_file() for path in named)
 
     def holds(self, span: Span) -> bool:
         parts = tuple(span.path.split("/"))

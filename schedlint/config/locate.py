@@ -24,10 +24,23 @@ def find_root(paths: Sequence[Path], *, by_config: bool = True) -> Path:
         start = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
     except ValueError:
         raise UsageError("the paths are on different drives; check one project at a time") from None
+    return marked_root(start, by_config=by_config) or next(each for each in (start, *start.parents) if each.is_dir())
+
+
+def marked_root(start: Path, *, by_config: bool = True) -> Path | None:
+    """The nearest folder, from this one up, that has our config or is a repository's root."""
     for folder in (start, *start.parents):
-        if any((folder / mark).exists() for mark in _REPOSITORY_MARKS) or (by_config and read_config(folder)):
+        if any((folder / mark).exists() for mark in _REPOSITORY_MARKS):
             return folder
-    return start
+        if by_config and folder.is_dir() and read_config(folder):
+            return folder
+    return None
+
+
+def repository_prefix(root: Path) -> str:
+    """What to put before a path from the project's root, to have it from the repository's, or else from here."""
+    top = marked_root(root, by_config=False) or Path.cwd()
+    return "".join(f"{part}/" for part in root.relative_to(top).parts) if root.is_relative_to(top) else ""
 
 
 def read_config(place: Path) -> ConfigFile | None:

@@ -3,17 +3,15 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from schedlint.checks.catalog import resolve
-from schedlint.checks.severity import WORST_FIRST
 from schedlint.config.locate import ConfigFile
-from schedlint.model import Declaration, Settings, Span, UsageError
+from schedlint.model import Declaration, Settings, Severity, Span, UsageError
 from schedlint.model.duration import parse_duration
 from schedlint.model.spelling import did_you_mean
 
 _KNOWLEDGE = ("schedulers", "guards", "effects")
-KEYS = ("instances", "exclude", "select", "ignore", "fail-on", "jobs", *_KNOWLEDGE)
+KEYS = ("instances", "exclude", "select", "ignore", "per-file-ignores", "fail-on", "baseline", "jobs", *_KNOWLEDGE)
 JOB_KEYS = ("kind", "idempotent", "worst-case")
 _KINDS = ("singleton", "per-node")
 
@@ -28,16 +26,22 @@ def settings_from(root: Path, config: ConfigFile | None) -> Settings:
 
 
 def _settings(root: Path, config: ConfigFile) -> Settings:
+    from schedlint.checks.catalog import resolve  # loads every rule, which finding a root has no need of
+
     table = config.table
     _refuse_unknown_keys(table, KEYS)
     instances = table.get("instances")
     if instances is not None and (type(instances) is not int or instances < 1):
         raise _wrong("`instances`", "a whole number, 1 or more", instances)
     fail_on = table.get("fail-on", "error")
-    if fail_on not in WORST_FIRST:
+    if fail_on not in get_args(Severity):
         raise _wrong("`fail-on`", '"error", "warning" or "note"', fail_on)
     select, ignore = _strings(table, "select"), _strings(table, "ignore")
-    resolve(select + ignore)
+    per_file = _per_file_ignores(table)
+    resolve([*select, *ignore, *(selector for _, selectors in per_file for selector in selectors)])
+    baseline = table.get("baseline")
+    if baseline is not None and not (isinstance(baseline, str) and baseline):
+        raise _wrong("`baseline`", "the path of a file", baseline)
     return Settings(
         root,
         exclude=_strings(table, "exclude"),
@@ -46,8 +50,20 @@ def _settings(root: Path, config: ConfigFile) -> Settings:
         knowledge={key: _entries(table, key) for key in _KNOWLEDGE if key in table},
         select=select if "select" in table else None,
         ignore=ignore,
+        per_file_ignores=per_file,
         fail_on=fail_on,
+        baseline=Path(baseline) if baseline else None,
     )
+
+
+def _per_file_ignores(table: dict[str, Any]) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    patterns = table.get("per-file-ignores", {})
+    if not isinstance(patterns, dict):
+        raise _wrong("`per-file-ignores`", 'a table of patterns, such as `"legacy/*" = ["JOB101"]`', patterns)
+    for pattern, value in patterns.items():
+        if isinstance(value, dict):
+            raise UsageError(f"a file pattern with a dot needs quotes, at `{pattern}`")
+    return tuple((pattern, _strings(patterns, pattern)) for pattern in patterns)
 
 
 def _declarations(root: Path, config: ConfigFile) -> tuple[tuple[str, Declaration], ...]:

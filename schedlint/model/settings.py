@@ -31,4 +31,6 @@ class Settings(NamedTuple):
     overlay: Mapping[str, str] = {}  # text that stands in for a file on disk, by path from the root
     select: tuple[str, ...] | None = None
     ignore: tuple[str, ...] = ()
+    per_file_ignores: tuple[tuple[str, tuple[str, ...]], ...] = ()  # rules that are off, by a glob on paths
     fail_on: Severity = "error"
+    baseline: Path | None = None  # from the root; None for the default file, which need not exist

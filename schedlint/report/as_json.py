@@ -4,14 +4,19 @@ import json
 from collections.abc import Iterable
 
 from schedlint.model import Evidence, Finding, Guard, Job, LockTime, Project
+from schedlint.report.baseline import Sifted
 
 Object = dict[str, object]
 
 
-def to_json(project: Project, jobs: Iterable[Job], findings: Iterable[Finding] | None = None) -> str:
+def to_json(
+    project: Project, jobs: Iterable[Job], findings: Iterable[Finding] | None = None, sifted: Sifted | None = None
+) -> str:
     report: Object = {"version": 1, "files_checked": project.files_checked, "jobs": [_job(job) for job in jobs]}
     if findings is not None:
         report["findings"] = [_finding(finding) for finding in findings]
+    if sifted is not None:
+        report["baseline"] = {"accepted": len(sifted.accepted), "stale": [entry._asdict() for entry in sifted.stale]}
     report["remarks"] = _evidence(project.remarks)
     return json.dumps(report, indent=2)
 

@@ -1,7 +1,7 @@
 """Findings as text: what is wrong, the lines that show it, what happens in production, and what to do."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from schedlint.model import Evidence, Finding, Job, Span
@@ -14,8 +14,10 @@ _MOST_OTHER_JOBS = 6
 _GUTTER = "    | "
 
 
-def print_findings(findings: Iterable[Finding], jobs: Sequence[Job], root: Path) -> None:
-    terminal = Terminal(root)
+def print_findings(
+    findings: Iterable[Finding], jobs: Sequence[Job], root: Path, overlay: Mapping[str, str] | None = None
+) -> None:
+    terminal = Terminal(root, overlay)
     names = {job.id: job.target or job.id for job in jobs}
     quoted: set[Span] = set()
     advised: set[str] = set()

@@ -17,14 +17,16 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def summary(jobs: int, findings: Sequence[Finding], *, notes_shown: bool) -> str:
-    if not jobs and not findings:
+def summary(jobs: int, findings: Sequence[Finding], *, notes_shown: bool, accepted: int = 0) -> str:
+    if not jobs and not findings and not accepted:
         return "Found no scheduled jobs."
     counts = Counter(finding.severity for finding in findings)
     parts = [counted(counts[severity], severity) for severity in ("error", "warning") if counts[severity]]
     line = f"Checked {counted(jobs, 'job')}: {', '.join(parts) or 'no errors or warnings'}"
     if counts["note"]:
         line += f", {counted(counts['note'], 'note')}{'' if notes_shown else ' (see --show-notes)'}"
+    if accepted:
+        line += f", {accepted} in the baseline"
     return f"{line}.{' `schedlint explain RULE` says more about a rule.' if parts else ''}"
 
 

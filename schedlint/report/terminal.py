@@ -1,7 +1,7 @@
 """The pieces that text reports are drawn with. Everything from the project passes through `printable`."""
 
 import textwrap
-from itertools import islice
+from collections.abc import Mapping
 from pathlib import Path
 
 from rich.console import Console
@@ -9,15 +9,16 @@ from rich.text import Text
 
 from schedlint.model import Span
 from schedlint.report.plain import printable
+from schedlint.report.sources import Sources
 
 _WIDEST = 120
 _NARROWEST = 60
 
 
 class Terminal:
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self._here = Path.cwd()
+    def __init__(self, root: Path, overlay: Mapping[str, str] | None = None) -> None:
+        self._sources = Sources(root, overlay)
+        self.place = self._sources.place
         self._console = Console(soft_wrap=True, markup=False, emoji=False, highlight=False)
         self.width = max(_NARROWEST, min(self._console.width, _WIDEST)) if self._console.is_terminal else _WIDEST
 
@@ -32,21 +33,8 @@ class Terminal:
         for number, line in enumerate(lines):
             self.line(" " * len(label) if number else (label, style), line)
 
-    def place(self, span: Span) -> str:
-        """`path:line`, in the form that an editor can open from the current folder."""
-        path = self._root / span.path
-        return f"{path.relative_to(self._here) if path.is_relative_to(self._here) else path}:{span.line}"
-
     def source(self, span: Span, most: int) -> list[str]:
         """The first lines of a span without their indent; none if the file cannot be shown."""
-        path = self._root / span.path
-        first = max(span.line, 1)
-        try:
-            if not path.is_file() or not path.resolve().is_relative_to(self._root):
-                return []
-            with path.open(encoding="utf-8-sig", errors="replace") as file:
-                lines = list(islice(file, first - 1, min(max(span.end_line, first), first + most - 1)))
-        except OSError:
-            return []
+        lines = self._sources.lines(span)[:most]
         text = textwrap.dedent("".join(line[:1000].rstrip().expandtabs(4) + "\n" for line in lines))
         return [] if "\0" in text else [printable(line) for line in text.split("\n") if line]

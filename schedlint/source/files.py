@@ -28,7 +28,8 @@ class Files:
         self.overlaid = frozenset(self._data)
         self._found: dict[tuple[str, tuple[str, ...]], list[str]] = {}
         self._by_suffix: dict[tuple[str, ...], list[str]] = {}
-        walked = {*self._walk(exclude), *self._data}
+        # Text that stands in for a file is left out if that file is.
+        walked = {*self._walk(exclude), *(path for path in self._data if not (root / path).exists())}
         # Copies of our runtime, which `fix --vendor` makes, are a library and not the project's code.
         keepers = (path.removesuffix("/_keeper.py") for path in walked if path.endswith("/_keeper.py"))
         self.vendored = sorted(folder for folder in keepers if f"{folder}/_singleton.py" in walked)
