@@ -55,6 +55,22 @@ LOCKED = {
         "def caught(f):\n    async def inner():\n        f()\n    return inner\n@caught\n" + JOB + EVERY + CALLER,
         "async def locked_bill():\n    await bill()",
     ),
+    "given-a-session-by-a-decorator": (
+        "def in_session(f):\n    def inner():\n        f(db)\n    return inner\n@in_session\ndef bill(session):\n    WORK\n" + EVERY + CALLER,
+        "def locked_bill(*args, **kwargs):\n    bill(*args, **kwargs)",
+    ),
+    "a-decorated-method-with-a-caller": (
+        "from oslo_service import periodic_task\nclass Manager(periodic_task.PeriodicTasks):\n"
+        "    @periodic_task.periodic_task(spacing=60)\n    def bill(self, context):\n        WORK\n"
+        "    def now(self):\n        self.bill(None)\n        self.run_periodic_tasks(None)",
+        '\n\n    @periodic_task.periodic_task(spacing=60)\n    @locks.singleton("manager-bill", every="1m")\n'
+        "    def locked_bill(self, context):\n        self.bill(context)\n",
+    ),
+    "through-the-projects-loop": (
+        "def repeat(pause, work):\n    while True:\n        work()\n        time.sleep(pause)\n" + JOB
+        + "def start(config):\n    repeat(config.interval_seconds, bill)",
+        '    @locks.singleton("bill", every=config.interval_seconds)\n    def locked_bill():',
+    ),
     "lambda": (
         "def bill(day):\n    WORK\nscheduler.add_job(lambda: bill(3), 'interval', minutes=5)",
         "def locked_bill():\n    return bill(3)\n\n\nscheduler.add_job(locked_bill,",
@@ -129,6 +145,12 @@ LEFT = {
         "def bill(shop: str):\n    WORK\nfor name, minutes in [('a', 5), ('b', 60)]:\n"
         "    scheduler.add_job(bill, 'interval', minutes=minutes, args=[name])",
         "period that may differ",
+    ),
+    "behind-a-gate": ("import lib\n@lib.only_if_enabled\n" + JOB + EVERY + CALLER, "outside `@only_if_enabled`"),
+    "in-a-process-pool": (
+        "from apscheduler.executors.pool import ProcessPoolExecutor\nscheduler.add_executor(ProcessPoolExecutor())\n" + JOB
+        + "def start(n):\n    scheduler.add_job(bill, 'interval', minutes=n)",
+        "save by name",
     ),
     "syntax-error": (JOB + EVERY + "\nx = = 1", "syntax error"),
     "lambda-returns-a-coroutine": (ASYNC_JOB + "scheduler.add_job(lambda: bill(), 'interval', minutes=5)", "coroutine"),

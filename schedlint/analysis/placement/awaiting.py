@@ -1,4 +1,4 @@
-"""Whether a job's function has to be awaited. A wrapper that gets this wrong never runs the job."""
+"""How a job's function has to be called. A wrapper that gets this wrong never runs the job."""
 
 import re
 
@@ -8,11 +8,16 @@ from schedlint.source.index import Index
 from schedlint.source.scope import Scope
 from schedlint.source.values import Args, Func
 
-# Libraries' decorators that leave a plain function plain, and a coroutine function a coroutine function.
+# Libraries' decorators that change neither a function's arguments nor whether it is a coroutine function.
 _KEEP_THE_KIND = re.compile(
     r"staticmethod|classmethod|override|atomic|retry|backoff|close_old_connections|trace|span|instrument|monitor|catch"
-    r"|\.time$|timed|count_exceptions|track_inprogress|scheduled_job|(^|\.)repeat$"
+    r"|\.time$|timed|count_exceptions|track_inprogress|scheduled_job|periodic_task|(^|\.)repeat$"
 )
+
+
+def may_change_arguments(function: Scope) -> bool:
+    """Whether a decorator may supply or consume some, as one that opens a session does."""
+    return not all(_KEEP_THE_KIND.search(written(decorator)) for decorator in function.header.decorators)
 
 
 def is_async(function: Scope) -> bool:

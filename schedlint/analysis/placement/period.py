@@ -1,5 +1,6 @@
 """The expression that sets a job's period, so that the lock follows the setting and not just its default."""
 
+import re
 from collections.abc import Iterator
 from functools import reduce
 from math import isclose
@@ -12,6 +13,7 @@ from schedlint.source.values import Known
 
 _UNITS = {"weeks": 604800, "days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
 _NOT_THE_PERIOD = ("args", "kwargs", "jitter", "misfire_grace_time", "wait_first", "initial_delay", "timeout")
+_IN_SECONDS = re.compile(r"^[\w.]*(interval|period)_(s|secs?|seconds)$", re.IGNORECASE)
 _DATES = ("next_run_time", "start_date", "end_date")
 
 
@@ -26,6 +28,9 @@ def period_in(call: Call, frame: Frame, job: Job, direct: bool) -> Expr | None:
     if not terms and period is not None:
         terms = list(_settings_worth(period, call, frame))
         terms = terms if len(terms) == 1 else []
+    if not terms and period is None:
+        terms = [argument for _, argument in _arguments(call) if _IN_SECONDS.search(source_of(argument) or "")]
+        terms, trusted = terms if len(terms) == 1 else [], True
     if not terms:
         return None
     total = reduce(lambda left, right: Op("+", left, right), terms)

@@ -20,7 +20,8 @@ from schedlint.source.values import Func
 _REPLACE_THE_FUNCTION = ("aiocron", "discord", "fastapi-utils")
 # Below these, the hold would swallow a retry, or the release would come before the commit.
 _BELONG_INSIDE = re.compile(r"retry|backoff|atomic|transaction", re.IGNORECASE)
-_PROCESS_POOL = re.compile(rb"apscheduler\.executors\.pool[\s\S]*ProcessPoolExecutor|[\"']processpool[\"']")
+_DEFAULT_POOL = re.compile(rb"""(default["']\s*[:=][^,]{0,60}|add_executor\(\s*["']?)process_?pool""", re.IGNORECASE)
+_GATE = re.compile(r"enable|(^|_)(if|only|when|unless|requires?|feature|flag)(_|$)")
 # These hand the function to something else that calls it, as a route or a command.
 _HOOKS = frozenset(
     {"route", "get", "post", "put", "patch", "delete", "command", "task", "shared_task", "actor", "receiver", "connect",
@@ -67,6 +68,10 @@ class Registered:
         readable = by_decorator or self._is_readable(function.parent or function, function.first_line)
         if self._is_private() and (readable or not self.needs_period):
             return Placement(OnDefinition(function, self._position()), every if readable else None, key)
+        if gate := next(filter(_GATE.search, sorted(function.decorator_names)), None):
+            raise Unplaceable(
+                f"it needs a wrapper, and outside `@{gate}` a process that does nothing could win the lock"
+            )
         if by_decorator:
             return Placement(self._taking_decorator(), every, key)
         wrapper, readable = self._wrapper()
@@ -180,8 +185,9 @@ class Registered:
 
     def _is_saved_by_name(self) -> bool:
         files = self.index.files
-        paths = (path for text in ("apscheduler", "processpool") for path in files.containing(text, (".py",)))
-        pooled = "apscheduler" in self.job.scheduler.name and any(_PROCESS_POOL.search(files.read(p)) for p in paths)
+        chosen = isinstance(self.use.site, Call) and "executor" in self.use.site.kwargs
+        paths = files.containing("xecutor", (".py",)) if "apscheduler" in self.job.scheduler.name else []
+        pooled = chosen or any(_DEFAULT_POOL.search(files.read(path)) for path in paths)
         return pooled or self.job.scheduler.persistent_store is not None
 
     def _references(self) -> Iterator[Reference]:

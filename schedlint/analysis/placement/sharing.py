@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from schedlint.analysis.placement.awaiting import may_change_arguments
 from schedlint.analysis.placement.forms import Unplaceable
 from schedlint.analysis.placement.nodes import mentions, source_of
 from schedlint.analysis.registration import Registration
@@ -10,7 +11,7 @@ from schedlint.analysis.routes import routes_to
 from schedlint.source.facts import Attr, Call, Const, Expr, Name, written
 from schedlint.source.index import Index, Use
 from schedlint.source.scope import Module, Param, Scope
-from schedlint.source.values import Func, Known, Obj, Ref
+from schedlint.source.values import Func, Known, Obj, Ref, Value
 
 _IDENTIFIER = re.compile(r"(^|[._])(id|pk|uuid|name|slug|code|key)$")
 _PLAIN_TYPES = frozenset({"int", "str", "UUID", "date"})
@@ -55,7 +56,7 @@ def is_repeated(index: Index, registration: Registration) -> bool:
 def require_one_instance(index: Index, target: Func, repeated: bool) -> None:
     """A method, or a closure, does different work for each object that it is bound to."""
     scope = target.scope
-    if repeated and (target.receiver is not None or _captures(scope)):
+    if repeated and ((target.receiver is not None and not _is_blank(target.receiver)) or _captures(scope)):
         raise Unplaceable(f"it is scheduled once for each of several objects, and {_STARVES}")
     methods = (each for each in scope.outward() if each.owner and "staticmethod" not in each.decorator_names)
     owner = next((method.owner for method in methods), None)
@@ -79,7 +80,7 @@ def key_of(index: Index, target: Func, registration: Registration) -> tuple[str,
     if not params:
         return ()
     frame = index.frame(target.scope).enter(target, registration.args)
-    if not frame.bound or any(param.spread for param in params):
+    if not frame.bound or any(param.spread for param in params) or may_change_arguments(target.scope):
         raise Unplaceable(f"it is scheduled several times with arguments that cannot be told apart, and {_STARVES}")
     key = []
     for param in params:
@@ -121,6 +122,17 @@ def _identities(param: Param, passed: Ref, registration: Registration) -> Iterat
     for part in (part for expr in ids for part in expr.walk()):
         if isinstance(part, Attr) and source_of(part.base) == source_of(passed.expr) and _IDENTIFIER.search(part.name):
             yield f"{param.name}.{part.name}"
+
+
+def _is_blank(receiver: Value) -> bool:
+    """Whether the object is made with no arguments and given no fields, so that all such are alike."""
+    made = receiver.args if isinstance(receiver, Obj) else None
+    if made is None or made.all() or made.open:
+        return False
+    body = made.frame.scope.body
+    names = {written(write.target) for write in body.writes if write.value is made.call}
+    used = (*(write.target for write in body.writes if write.value is not made.call), *(c.callee for c in body.calls))
+    return not any(isinstance(expr, Attr) and written(expr.base) in names for expr in used)
 
 
 def _captures(function: Scope) -> bool:

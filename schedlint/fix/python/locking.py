@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from schedlint.analysis.placement import Placement, nodes
+from schedlint.analysis.placement import Placement, awaiting, nodes
 from schedlint.analysis.placement.forms import AroundStatements, InWrapper, OnDefinition
 from schedlint.checks.terms import as_literal
 from schedlint.fix.changes import AddLock
@@ -112,6 +112,8 @@ class Lock:
             returned = f"({text})" if "\n" in text and body and body.type != "call" else text
             return [f"def {name}({nodes.text_of(given) if given else ''}):", *f"{indent}return {returned}".split("\n")]
         plain = all(param.default is None and not param.spread and not param.keyword_only for param in params)
+        if awaiting.may_change_arguments(function):
+            plain = len(params) == is_method and not self.change.job.arguments
         own = [param.name for param in params[: int(is_method)]]
         passed = [param.name for param in params[len(own) :]] if plain else ["*args", "**kwargs"]
         named = nodes.text_of(form.reference) if form.before is not None and form.reference else function.name
