@@ -32,6 +32,8 @@ def refusal(root: Path, path: str) -> str | None:
         return f"{path} is not a regular file"
     if status.st_nlink > 1:
         return f"{path} has a second hard link, which replacing it would cut"
+    if full.read_bytes().startswith((b"\xff\xfe", b"\xfe\xff")):
+        return f"{path} is saved as UTF-16"
     return None if status.st_mode & 0o222 else f"{path} is read-only"
 
 

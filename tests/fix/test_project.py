@@ -206,3 +206,8 @@ def test_nothing_is_imported_before_a_monkey_patch(tmp_path):
     patch = "from gevent import monkey\n\nmonkey.patch_all()\n\n"
     text = fixed(tmp_path, app("while True:\n    WORK\n    time.sleep(60)", patch + HEAD))["app.py"]
     assert text.startswith(patch + "import sqlite3")
+
+
+@pytest.mark.parametrize(("module", "doubt"), [("dbb", "not one of the project's"), ("app", "a second time")])
+def test_a_doubtful_store_module_is_pointed_out(tmp_path, module, doubt):
+    assert doubt in schedlint("fix", write(tmp_path, APP), "--store", f"py:{module}:engine").out

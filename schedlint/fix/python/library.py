@@ -72,6 +72,7 @@ class Library:
                 "In a SQL database the first lock creates the table `shedlock`. If the application's role may not, or "
                 "migrations own the schema, create it from `schedlint store schema`."
             )
+            outcome.notes += stores.doubts(self._request.analysis, store, root)
             if self._vendor is None:
                 requirement.require(self._files, PurePosixPath(home.path).parent, outcome)
         if users and self._vendor is not None and self._vendor not in self._files.vendored:

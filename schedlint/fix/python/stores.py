@@ -3,6 +3,7 @@
 import ast
 import builtins
 import re
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from schedlint.analysis.project import Analysis
@@ -53,6 +54,19 @@ def runs_as_program(analysis: Analysis, path: str) -> bool:
     """Importing a script by name loads it a second time, and would start its scheduler again."""
     starts = (start.span for job in analysis.project.jobs for start in job.starts)
     return b"__main__" in analysis.index.files.read(path) or any(span.path == path for span in starts)
+
+
+def doubts(analysis: Analysis, store: Store, root: PurePosixPath) -> Iterator[str]:
+    """About a module that the user named, which is imported only when the first lock is taken."""
+    if store.kind != "py":
+        return
+    files = analysis.index.files
+    named = files.ending(*(f"{store.name.rpartition('.')[2]}{end}" for end in (".py", "/__init__.py")))
+    path = next((path for path in named if layout.dotted(files, path, root) == store.name), None)
+    if path is None:
+        yield f"`{store.name}` is not one of the project's modules. If it cannot be imported, no locked job runs."
+    elif runs_as_program(analysis, path):
+        yield f"If {path} is run as a script, the store's import loads it a second time. Move the store out of it."
 
 
 def locks_module(store: Store, runtime: str, style: Style) -> bytes:
