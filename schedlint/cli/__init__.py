@@ -16,6 +16,7 @@ COMMANDS = {
     "check": "Report the jobs that run too often, or whose locks do not work.",
     "jobs": "List every scheduled job: its schedule, kind, guard and copies.",
     "fix": "Add locks to the jobs that need them, and repair locks that do not work.",
+    "advise": "Write a plan for running more replicas: verdict, changes, rollout and alerts.",
     "explain": "Print a rule's page, or list the rules.",
     "store": "Print the lock table's DDL, test a live store, or look into it.",
 }

@@ -1,0 +1,202 @@
+"""Each job, worst harm first: what happens, its rung, and the change."""
+
+from collections.abc import Iterator, Sequence
+
+from schedlint.advise.document import Block, Code, Paragraph, Section, Timeline, Tone, code, fields, sentence
+from schedlint.advise.ladder import NEEDS_KEY, NEEDS_LOCK, RUNG_TITLES, Advice, worst_effect
+from schedlint.advise.situation import Situation, runs_apart, text_of
+from schedlint.checks import facts, terms, wording
+from schedlint.fix.changes import AddJobId, AddLock, EnforceLock, RepairTimes
+from schedlint.model import Finding, Job
+from schedlint.model.duration import describe_duration
+from schedlint.report.plain import counted
+
+_FIX = "`schedlint fix` makes this change."
+_SHARDS = 8
+_FIXES = {
+    RepairTimes: ("hold-exceeds-period", "hold-too-short", "hold-exceeds-lease", "lease-too-short"),
+    EnforceLock: ("lock-bypassed",),
+    AddJobId: ("duplicate-registration",),
+}
+
+
+def section(situation: Situation, advice: Sequence[Advice]) -> Section | None:
+    said: set[str] = set()
+    blocks = [_job(situation, each, said) for each in advice]
+    return Section("jobs", "The jobs", sorted(blocks, key=lambda each: each.minor)) if blocks else None
+
+
+def _job(situation: Situation, advice: Advice, said: set[str]) -> Section:
+    job = advice.job
+    tag = ", then ".join(RUNG_TITLES[rung] for rung in advice.rungs)
+    when = wording.how_often(job.schedule) or "period unknown"
+    timeline = Timeline(advice, 1 if runs_apart(advice.today) else situation.replicas)
+    changes = list(_changes(situation, advice, said))
+    calm = advice.rung in ("per-node", "safe") and not changes
+    tone: Tone = "bad" if advice.blockers else "good" if calm else "open"
+    if not changes:
+        why = "See the questions." if advice.rung == "decide" else sentence(advice.reason)
+        summary = Paragraph(f"{sentence(f'{when}, at {code(job.span)}')} {why}")
+        return Section(job.id, advice.name, [summary, timeline], tag, tone, minor=True)
+    facts_ = fields(
+        ("Scheduled", sentence(f"{when}, by {job.scheduler.title}, at {code(job.span)}")),
+        (f"At {counted(situation.replicas, 'replica')}", _outcome(advice)),
+        ("Why", "" if advice.rung in ("repair", "platform") else _why(advice)),
+        *changes,
+    )
+    blocks: list[Block] = [facts_, *_batch(advice), timeline]
+    return Section(job.id, advice.name, blocks, tag, tone)
+
+
+def _why(advice: Advice) -> str:
+    """The job's kind is why it gets a lock. The higher rungs give their reasons with their changes."""
+    verdict = advice.job.verdict
+    if advice.rung == "idle":
+        return sentence(advice.reason)
+    if not {"lock", "per-node", "decide"} & set(advice.rungs):
+        return ""
+    where = f" ({code(verdict.evidence[0].span)})" if verdict.evidence else ""
+    return sentence(f"{verdict.reason}{where}{', so one run is wanted' if 'lock' in advice.rungs else ''}")
+
+
+def _outcome(advice: Advice) -> str:
+    job = advice.job
+    if advice.finding(*NEEDS_LOCK) and job.kind == "singleton":
+        effect = worst_effect(job)
+        where = f" ({code(effect.span)})" if effect and not effect.repeatable else ""
+        return f"{wording.extra_runs(_unexplained(job))} {wording.harm(job).removesuffix('.')}{where}."
+    worst = [each for each in (*advice.blockers, *advice.findings) if each.severity != "note"]
+    worst = [each for each in worst if each.rule not in (*NEEDS_KEY, "unbounded-batch")]
+    if worst:
+        return f"{sentence(_own_message(worst[0], advice))} {worst[0].consequence}"
+    if job.kind == "per-node" or "decide" in advice.rungs:
+        return wording.extra_runs(_unexplained(job))
+    guard = job.guard
+    return "More replicas add no runs" + (f": it {guard.label} ({code(guard.span)})." if guard else ".")
+
+
+def _unexplained(job: Job) -> Job:
+    """The verdict has said where the number of copies comes from."""
+    return job._replace(copies=job.copies._replace(summary=""))
+
+
+def _own_message(finding: Finding, advice: Advice) -> str:
+    """A finding with several jobs is worded for its first."""
+    lead = finding.jobs[0].rpartition("::")[2].rpartition(".")[2].partition("#")[0]
+    return finding.message.replace(f"`{lead}`", advice.name, 1) if finding.jobs[0] != advice.job.id else finding.message
+
+
+def _changes(situation: Situation, advice: Advice, said: set[str]) -> Iterator[tuple[str, str]]:
+    if advice.terms:
+        yield from _lock(advice, advice.terms, said)
+    for finding in advice.findings:
+        if finding.rule in NEEDS_KEY and "key" in advice.rungs:
+            yield "Key", _key(situation, advice, finding)
+        elif finding.severity != "note" and finding.rule not in NEEDS_LOCK:
+            if not (finding.rule == "unbounded-batch" and "shard" in advice.rungs):
+                yield finding.code, _repair(advice, finding, said)
+    if {"record", "shard"} & set(advice.rungs):
+        yield "Later", _later(advice)
+
+
+def _lock(advice: Advice, chosen: terms.Terms, said: set[str]) -> Iterator[tuple[str, str]]:
+    job, lock = advice.job, advice.lock
+    if any(isinstance(change, AddLock) for change in advice.fixes):
+        who = _FIX
+    elif gate := advice.finding("single-instance-gate"):
+        who = f"By hand, inside the gate at {code(gate.span)}, which goes once the lock is deployed."
+    elif job.verdict.confidence != "high" and not job.unfixable:
+        who = "`schedlint fix` makes this change once the job is marked as a singleton."
+    else:
+        who = f"By hand, because {advice.left[0].reason}." if advice.left else "By hand."
+    place = job.span if job.scheduler.name == "loop" else job.definition or job.span
+    around = "around one pass of the loop at" if job.scheduler.name == "loop" else "at"
+    yield "Lock", f"Add {wording.lock_to_add(job, chosen)} {around} {code(place)}. {who}"
+    if lock is None or lock.hold_s is None or lock.lease_s is None:
+        yield "Hold", sentence(chosen.why_hold)
+        return
+    why_lease = (
+        "it is renewed while the job runs, so it only bounds the wait after a crash"
+        if lock.renews
+        else chosen.why_lease
+    )
+    hold, lease = (f"{describe_duration(seconds)}" for seconds in (lock.hold_s, lock.lease_s))
+    yield "Times", f"Hold {hold}{_first(f': {chosen.why_hold}', said)}. Lease {lease}{_first(f': {why_lease}', said)}."
+
+
+def _first(text: str, said: set[str]) -> str:
+    """A text that many jobs share is given with the first."""
+    if text in said:
+        return ""
+    said.add(text)
+    return text
+
+
+def _repair(advice: Advice, finding: Finding, said: set[str]) -> str:
+    fixed = any(finding.rule in _FIXES.get(type(change), ()) for change in advice.fixes)
+    remedy = finding.help.partition(" Run `schedlint fix`")[0]
+    if finding.rule == "hold-too-short" and finding.jobs[0] == advice.job.id and advice.lock and advice.lock.hold_s:
+        remedy = f"Keep the lock for {describe_duration(advice.lock.hold_s)} from the start of each run."
+    place = next((item.span for item in finding.evidence if item.span != finding.span), finding.span)
+    place = finding.span if finding.span != advice.job.span else place
+    lead = "" if finding in advice.blockers[:1] else f"{sentence(_own_message(finding, advice))} "
+    if len(finding.jobs) > 1 and not _first(f"{finding.code} {finding.span}", said):
+        return f"The same change at {code(place)} as above."
+    return f"{lead}{remedy.removesuffix('.')} ({code(place)}). {_FIX if fixed else 'By hand.'}"
+
+
+def _key(situation: Situation, advice: Advice, finding: Finding) -> str:
+    job = advice.job
+    flawed = [effect for effect in facts.worst_first(list(job.effects)) if effect.key and effect.key.flaw]
+    effect = (flawed if finding.rule == "unstable-idempotency-key" else facts.unkeyed_effects(job))[0]
+    what = f"It {effect.label} at {code(effect.span)}, and a crash or retry {wording.repeated_act(effect)}."
+    if effect.key and effect.key.flaw:
+        return f"{what} Its key fails ({code(effect.key.flaw.span)}: {effect.key.flaw.label}). {finding.help}"
+    prefix = terms.lock_name(job)
+    if job.language != "python":
+        key = code(f'"{prefix}:" + ID')
+        if effect.kind == "payment":
+            return f"{what} By hand, pass the provider {key} as its idempotency key, with the id of what is paid."
+        return f"{what} By hand, first insert {key} under a unique index, and skip the item if it is there."
+    key = f'f"{prefix}:{{ID}}"'
+    if effect.kind == "payment":
+        stripe = "stripe" in text_of(situation.files, effect.span.path)
+        how = code(f"idempotency_key={key}") if stripe else f"the provider {code(key)} as its idempotency key"
+        return f"{what} By hand, pass {how}, where ID names what is paid and for which period."
+    if effect.kind == "notify":
+        decorator = code(f"@locks.once(key=lambda ID: {key})")
+        return f"{what} By hand, send from a function under {decorator}, where ID names the recipient and occasion."
+    claim = code(f"if locks.claim({key}, connection):")
+    return f"{what} By hand, put it under {claim} in the same transaction, where ID names the recipient and date."
+
+
+def _later(advice: Advice) -> str:
+    job = advice.job
+    where = f" ({code(job.unbounded_read.span)})" if "shard" in advice.rungs and job.unbounded_read else ""
+    why = sentence(f"{advice.reason}{where}") if advice.rung in ("record", "shard") else ""
+    if job.language != "python":
+        split = ", one for each range of ids," if "shard" in advice.rungs else ""
+        return f"{why} Keep a row{split} with a status under a unique business date, and resume unfinished ones."
+    if (job.schedule.period_s or 0) < 86400 or job.scheduler.queued:
+        return f"{why} Have it send one task for each range of ids."
+    return f"{why} Once a repeat is harmless, a recorded run can replace the lock. The names in capitals are yours:"
+
+
+def _batch(advice: Advice) -> Iterator[Code]:
+    job = advice.job
+    if job.language != "python" or job.scheduler.queued or not {"record", "shard"} & set(advice.rungs):
+        return
+    name = terms.lock_name(job)
+    function = f"run_{name.replace('-', '_')}"
+    sharded = "shard" in advice.rungs
+    lines = [
+        f'@locks.batch("{name}"{f", shards=by_hash({_SHARDS})" if sharded else ""})',
+        f"def {function}(shard):",
+        "    for row in ROWS_DUE(shard.day):",
+        *(["        if not shard.has(row.id):", "            continue"] if sharded else []),
+        "        with shard.item(row.id):",
+        "            HANDLE(row)",
+        "",
+        f"# On the job's schedule: {function}(date.today()). Every few minutes: {function}.resume().",
+    ]
+    yield Code("python", "\n".join(lines))
