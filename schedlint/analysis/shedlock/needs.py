@@ -18,8 +18,11 @@ from schedlint.source.scope import Scope
 
 CONFIG_CLASS = "SchedulerLockConfig"
 
-# By the oldest Spring Boot that each is for. Boot 3 needs Java 17, as ShedLock 5 does, so Boot settles both.
-_VERSIONS = {(3, 4): "7.9.0", (3, 3): "6.10.0", (3, 0): "5.16.0", (2, 2): "4.48.0"}
+# Each from the first Spring Boot that has the Spring which it depends on, since Gradle takes the higher of the two.
+# Boot 3 needs Java 17, as ShedLock 5 does, so Boot settles the Java version too.
+_VERSIONS = {(4, 0): "7.9.0", (3, 4): "6.10.0", (3, 2): "5.16.0", (2, 2): "4.48.0"}
+_FIRST_WITH_SPRING_5_3 = (2, 4)
+_PINS_SPRING = re.compile(r"spring-boot-starter-parent|>spring-boot-dependencies<|spring\W+dependency\W+management")
 _CORE = "shedlock-spring"
 _PROVIDERS = {Database: "shedlock-provider-jdbc-template", Redis: "shedlock-provider-redis-spring"}
 _PROVIDER_TYPE = re.compile(rb"\b([A-Z]\w*)LockProvider\b(?!;|ToUse|\s*\n\s*import)")
@@ -138,8 +141,11 @@ def _version(application: Application, near: str) -> str | None:
     if own:
         raise Obstacle("the version of the project's ShedLock is not known", SET_UP_BY_HAND)
     boot = application.boot_version()
-    if boot is None or boot < min(_VERSIONS):
-        reason = "its Spring Boot is older than 2.2" if boot else "its version of Spring Boot is not known"
+    pinned = any(map(_PINS_SPRING.search, builds.build_texts(application.files).values()))
+    if boot is None or boot < (min(_VERSIONS) if pinned else _FIRST_WITH_SPRING_5_3):
+        reason = (
+            f"its Spring Boot is as old as {boot[0]}.{boot[1]}" if boot else "its version of Spring Boot is not known"
+        )
         raise Obstacle(f"{reason}, so no version of ShedLock is sure to suit it", SET_UP_BY_HAND)
     return next(version for oldest, version in _VERSIONS.items() if boot >= oldest)
 

@@ -13,6 +13,7 @@ _TEXT_OR_COMMENT = re.compile(
     rb'""".*?"""|\'\'\'.*?\'\'\'|"(?:\\.|\$\{[^}\r\n]*\}|[^"\\\r\n])*"|\'(?:\\.|[^\'\\\r\n])*\'|//[^\r\n]*|/\*.*?\*/',
     re.DOTALL,
 )
+_COMMENT_BELOW = re.compile(rb"(\r\n?|\n)[ \t]*/")
 # A whole statement on one line, which the next line does not continue.
 _DECLARATION = re.compile(
     rb"(?<=[\r\n])[ \t]*(implementation|compile|api)([ \t(])[^\r\n{}]*[\w)][ \t]*(?=[\r\n]\s*[\w}])"
@@ -45,13 +46,15 @@ def _gradle(path: str, data: bytes, dependencies: Sequence[Dependency]) -> Text:
     script = Text(path, data)
     code = _TEXT_OR_COMMENT.sub(_masked, script.data)
     declarations = list(_own_declarations(code))
-    last = declarations[-1] if declarations else None
+    # A comment right below a declaration may be about that one.
+    uncommented = [each for each in declarations if not _COMMENT_BELOW.match(script.data, each.end())]
+    last = next(reversed(uncommented or declarations), None)
     # Gradle 7 dropped `compile`, and Gradle 3 has nothing else.
     keyword = "compile" if declarations and all(each[1] == b"compile" for each in declarations) else "implementation"
     brackets = path.endswith(".kts") or (last is not None and last[2] == b"(")
     sample = b"".join(script.data[each.start() : each.end()] for each in declarations) or script.data
     quote = '"' if path.endswith(".kts") or sample.count(b'"') > sample.count(b"'") else "'"
-    variable = re.search(rb"""shedlock-[\w-]+:(\$\w+|\$\{[\w.]+\})" """.strip(), data)
+    variable = re.search(rb'shedlock-[\w-]+:(\$\w+|\$\{[\w.]+\})"', data)
     lines = []
     for _, artifact, version in dependencies:
         if variable and version:

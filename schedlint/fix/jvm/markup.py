@@ -53,8 +53,9 @@ class Markup(Text):
         return data
 
     def _parse(self, data: bytes) -> Element:
-        # As Latin-1, since only the places of tags matter and expat reads no multi-byte encoding but UTF-8.
-        parser = expat.ParserCreate("iso-8859-1")
+        # Only the places of tags matter, and expat reads no multi-byte encoding but UTF-8.
+        data = re.sub(rb"[\x80-\xff]", b"x", data)
+        parser = expat.ParserCreate("utf-8")
         parser.UseForeignDTD(True)  # Maven knows HTML's entities
         stack = [Element("", 0)]
 
