@@ -51,6 +51,9 @@ class Plugin:
         cls._paths = tuple(path for path in options.filenames or ["."] if path != "-")
         cls._stdin = "-" in options.filenames
         cls._show_notes, cls._disable_noqa = options.schedlint_show_notes, options.disable_noqa
+        # A program that calls flake8 again and again must see the files as they are now.
+        for remembered in (_any_needs_analysis, _config_has_entries, _root, _saved_reports):
+            remembered.cache_clear()
 
     def run(self) -> Iterator[tuple[int, int, str, type[Plugin]]]:
         text = "".join(self._lines)

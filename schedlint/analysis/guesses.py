@@ -26,7 +26,7 @@ def only_namesake(frame: Frame, callee: Outside) -> Func | None:
     """The project's one method of this name, if a library is unlikely to use the name too."""
     if not distinctive(callee.name) or (callee.known and not _is_on_row(callee)):
         return None
-    namesakes = frame.index.definitions(callee.name, frame.scope.module.dialect, limit=2)
+    namesakes = frame.index.definitions(callee.name, frame.scope.module.dialect, 2, frame.scope.module.path)
     methods = [scope for scope in namesakes if scope is not frame.scope and not is_abstract(scope)]
     return frame.index.function(methods[0]) if len(methods) == 1 else None
 

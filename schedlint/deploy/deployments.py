@@ -63,7 +63,13 @@ class Deployments:
                 if workload.replicas.steady != 0
                 for container in workload.containers
             ]
-            self._running[id(environment)] = _ours([each for each in found if each.processes], environment.weight)
+            # What one service's own manifests show says nothing of another's.
+            by_home: dict[str | None, list[Running]] = {}
+            for each in found:
+                if each.processes:
+                    by_home.setdefault(self.services.owner(each.container.span.path), []).append(each)
+            kept = [each for own in by_home.values() for each in _ours(own, environment.weight)]
+            self._running[id(environment)] = kept
         return self._running[id(environment)]
 
     def _resolved(self, container: Container, workload: str, production: bool) -> tuple[Origin, tuple[Process, ...]]:

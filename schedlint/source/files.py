@@ -2,6 +2,7 @@
 
 import os
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import rignore
 
 from schedlint.model import Evidence, Span
+from schedlint.source.neighbours import Neighbours
 
 MAX_FILE_BYTES = 2 << 20
 
@@ -35,6 +37,7 @@ class Files:
         self.vendored = sorted(folder for folder in keepers if f"{folder}/_singleton.py" in walked)
         for folder in self.vendored:
             walked = {path for path in walked if not path.startswith(f"{folder}/")}
+        self.beside = Neighbours(self).beside
         self.paths: list[str] = []
         self.tests: list[str] = []
         for path in sorted(walked):
@@ -74,10 +77,12 @@ class Files:
             if not os.path.isfile(full):
                 return b""
             with open(full, "rb", buffering=0) as file:
-                return file.readall()
+                data = file.readall()
         except OSError as error:
             self.unreadable[path] = Evidence(Span.at(path, 1), f"cannot be read: {error.strerror}")
             return b""
+        # PowerShell writes UTF-16, in which no search for bytes would find anything.
+        return data.decode("utf-16", "replace").encode() if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else data
 
     def _walk(self, exclude: Sequence[str]) -> Iterator[str]:
         walker = rignore.walk(

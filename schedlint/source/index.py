@@ -113,14 +113,14 @@ class Index:
         writes = [cls.body.bindings[method.name][-1] for cls in owners if method.name in cls.body.bindings]
         return [write.value.scope for write in writes if isinstance(write.value, Define)]
 
-    def definitions(self, name: str, dialect: Dialect, limit: int) -> list[Scope]:
-        """The functions and methods of this name; none if more than `limit` files define one."""
+    def definitions(self, name: str, dialect: Dialect, limit: int, near: str = "") -> list[Scope]:
+        """The functions and methods of this name that the file `near` may run; none if over `limit` files have one."""
         if dialect not in self._declared:
             table = self._declared[dialect] = {}
             for path in self.files.ending(*dialect.suffixes):
                 for declared in set(dialect.declared_names(self.files.read(path))):
                     table.setdefault(declared, []).append(path)
-        paths = self._declared[dialect].get(name.encode(), [])
+        paths = self.files.beside(near, self._declared[dialect].get(name.encode(), []))
         modules = [module for path in paths if (module := self.module(path))] if len(paths) <= limit else []
         return [scope for module in modules for scope in _named_functions(module, name)]
 
@@ -193,7 +193,9 @@ class Index:
             return value.scope is used or overridden
         # On a receiver of unknown type, a method with a name that nothing else has is that method.
         unresolved = isinstance(value, Outside) and not value.known and isinstance(expr, Attr)
-        return unresolved and distinctive(used.name) and self.definitions(used.name, used.module.dialect, 1) == [used]
+        if not unresolved or not distinctive(used.name):
+            return False
+        return self.definitions(used.name, used.module.dialect, 1, used.module.path) == [used]
 
     def _base_values(self, cls: Scope) -> list[Value]:
         if cls not in self._bases:

@@ -36,7 +36,8 @@ def named_function(frame: Frame, text: str) -> Value:
     found = module.dialect.dotted(text, module)
     if isinstance(found, (Func, Cls)):
         return found
-    for scope in index.scopes_mentioning(text, index.files.containing(text, SUFFIXES)[:25]):
+    holders = index.files.beside(module.path, index.files.containing(text, SUFFIXES))
+    for scope in index.scopes_mentioning(text, holders[:25]):
         for decorator in scope.header.decorators if scope.kind == "function" and scope.parent else ():
             keywords = decorator.kwargs if isinstance(decorator, Call) else {}
             name = keywords.get("name") or keywords.get("task_name") or keywords.get("actor_name")
@@ -44,7 +45,7 @@ def named_function(frame: Frame, text: str) -> Value:
                 return index.function(scope)
     # The module goes by another name at run time: `__main__`, or a path under a folder that we took for a package.
     *folders, last = re.split(r"[.:]", text)
-    namesakes = [scope for scope in index.definitions(last, module.dialect, limit=10) if scope.owner is None]
+    namesakes = [scope for scope in index.definitions(last, module.dialect, 10, module.path) if scope.owner is None]
     home = folders[-1] if folders else "__main__"
     fitting = [s for s in namesakes if home == "__main__" or home in s.module.path.removesuffix(".py").split("/")]
     return index.function(fitting[0]) if len(fitting) == 1 else UNKNOWN

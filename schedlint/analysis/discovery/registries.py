@@ -40,7 +40,8 @@ def _filings(frame: Frame, registry: Name | Attr) -> Iterator[tuple[Use, Expr]]:
     else:
         module = frame.scope.module
         private = written(registry).startswith("self.")
-        paths = [module.path] if private else index.files.containing(name, module.dialect.suffixes)[:_MAX_FILES]
+        everywhere = [module.path] if private else index.files.containing(name, module.dialect.suffixes)
+        paths = index.files.beside(module.path, everywhere)[:_MAX_FILES]
         scopes = [scope for text in (f"{name}.a", f"{name}[") for scope in index.scopes_mentioning(text, paths)]
     for scope in dict.fromkeys(scopes):
         for site in scope.body.sites:

@@ -88,7 +88,7 @@ class Starts:
                 pattern = re.compile(rf"(?:{words})\w*(?:\(\))?$".encode())
                 elsewhere += [
                     p
-                    for p in files.containing(f".{method}", self.suffixes)
+                    for p in files.beside(homes[0], files.containing(f".{method}", self.suffixes))
                     if _precedes(files.read(p), method, pattern)
                 ]
         same, possible = [], []
@@ -118,7 +118,7 @@ class Starts:
         word, starts = re.escape(target.name), "|".join(methods)
         # Any mention but an import, its own assignment, or a plain call of another method.
         escapes = re.compile(rf"\b{word}\b(?!\.(?!{starts})\w+\(|\s*(?::[^=\n]*)?=[^=])")
-        for path in everywhere:
+        for path in files.beside(scope.module.path, everywhere):
             for line in files.read(path).decode(errors="replace").splitlines():
                 code = line.partition("#")[0].strip()
                 imports = code.startswith(("from ", "import ")) and f"{target.name} as " not in code
@@ -133,7 +133,7 @@ class Starts:
             return Started((Use(self.index.frame(function), site, called=True),))  # a start-up hook, we assume
         uses = [use for use in self.index.uses(function) if use.decorates is None]
         mentions = re.compile(rb"\b" + re.escape(function.name.encode()) + rb"\b(?!\.(?:before_loop|after_loop|error))")
-        paths = self.index.files.containing(function.name, self.suffixes)
+        paths = self.index.files.beside(function.module.path, self.index.files.containing(function.name, self.suffixes))
         if methods:
             calls = self.calls(methods, [function.module.path, *(p for p in paths if p != function.module.path)])
             uses = [use for use, method in calls if identity(use.frame.value(method.base)) is function]
@@ -146,8 +146,10 @@ class Starts:
     def _driven(self, form: Form, span: Span) -> Started:
         """For a scheduler that runs only while the project keeps calling its driver."""
         drivers = tuple(listed(form["driver"]))
-        if (drivers,) not in self._found:
-            paths = [path for name in drivers for path in self.index.files.containing(name, self.suffixes)]
+        files = self.index.files
+        paths = files.beside(span.path, (path for name in drivers for path in files.containing(name, self.suffixes)))
+        key = (drivers, *paths)
+        if key not in self._found:
             found = [
                 Use(self.index.frame(scope), call, called=True)
                 for name in drivers
@@ -155,8 +157,8 @@ class Starts:
                 for call in scope.body.calls
                 if call.name == name
             ]
-            self._found[drivers,] = Started(tuple(found), None if paths else Evidence(span, ""))
-        started = self._found[drivers,]
+            self._found[key] = Started(tuple(found), None if paths else Evidence(span, ""))
+        started = self._found[key]
         if started.never and form.get("starts") == "scheduler":
             return Started(never=Evidence(span, f"is scheduled here, and nothing calls `{drivers[0]}()`"))
         return Started(started.at)

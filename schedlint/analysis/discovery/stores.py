@@ -26,7 +26,7 @@ def describe(form: Form, given: Given, owner: Value, frame: Frame, span: Span, s
     cleared = store is not None and any(frame.scope.module.mentions(text) for text in listed(form.get("clears")))
     cleared = cleared or (store is not None and _looks_first(frame.index, span))
     fixed = form.get("id") is True or cleared or given.open or _is_stable(given, form.get("id"))
-    met = (each for each in form.get("when", ()) if _holds(each, given, frame.index, store is not None and fixed))
+    met = (each for each in form.get("when", ()) if _holds(each, given, frame, store is not None and fixed))
     form = {**form, **next(met, {})}
     title, coordination = form.get("title") or form["name"], form.get("coordination", "process")
     return Scheduler(form["name"], title, coordination, form.get("queued", False), store, fixed)
@@ -55,29 +55,29 @@ def _is_stable(given: Given, name: str | None) -> bool:
     )
 
 
-def _holds(condition: Entry, given: Given, index: Index, stored: bool) -> bool:
+def _holds(condition: Entry, given: Given, frame: Frame, stored: bool) -> bool:
     if "argument" in condition:
         value = given.value(condition["argument"])
         if "is" in condition:
             return isinstance(value, Known) and value.value == condition["is"]
         return given.has(condition["argument"])
     if "mentions" in condition:
-        lines = _live_lines(index, condition["mentions"])
+        lines = _live_lines(frame, condition["mentions"])
         off = "unless" in condition and any(
             re.search(r"[=:]\s*(None|''|\"\")", line)
             for spelling in (condition["unless"], condition["unless"].upper())
-            for line in _live_lines(index, spelling)
+            for line in _live_lines(frame, spelling)
         )
         return bool(lines) and not off
     return stored
 
 
-def _live_lines(index: Index, text: str) -> list[str]:
+def _live_lines(frame: Frame, text: str) -> list[str]:
     """The lines of code and config that hold a text outside a comment."""
-    files = index.files
+    files = frame.index.files
     lines = (
         line.partition("#")[0]
-        for path in files.containing(text, CONFIG_FILES)
+        for path in files.beside(frame.scope.module.path, files.containing(text, CONFIG_FILES))
         for line in files.read(path).decode(errors="replace").splitlines()
     )
     return [line for line in lines if text in line]
@@ -95,13 +95,13 @@ def _store(form: Form, given: Given, owner: Value, frame: Frame, span: Span, sta
     if kind == "data_store":
         found = made.get(0, "data_store") if made else None
     else:
-        found = next(_job_stores(alias, made, identity(owner), starts), None)
+        found = next(_job_stores(alias, made, identity(owner), starts, span.path), None)
     if found is None or not _PERSISTENT.search(_store_name(found.value, frame.index)):
         return None
     return Evidence(found.span, "keeps its jobs in a persistent store")
 
 
-def _job_stores(alias: str | None, made: Args | None, wanted: object, starts: Starts) -> Iterator[Ref]:
+def _job_stores(alias: str | None, made: Args | None, wanted: object, starts: Starts, near: str) -> Iterator[Ref]:
     """What APScheduler 3 may have been given as the store of this name."""
     index = starts.index
     if made is not None:
@@ -109,7 +109,7 @@ def _job_stores(alias: str | None, made: Args | None, wanted: object, starts: St
         for inner in (ref.value for ref in made.all()):  # Flask-APScheduler around a plain scheduler
             if wrapped := creation(inner):
                 yield from _configured(wrapped, alias)
-    paths = index.files.containing("jobstore", starts.suffixes)
+    paths = index.files.beside(near, index.files.containing("jobstore", starts.suffixes))
     for use, method in starts.calls(("add_jobstore", "configure"), paths):
         if isinstance(use.site, Call) and use.called:
             found, args = identity(use.frame.value(method.base)), use.frame.args(use.site)
@@ -119,7 +119,8 @@ def _job_stores(alias: str | None, made: Args | None, wanted: object, starts: St
                 yield from _configured(args, alias)
             elif (args.value(1, "alias").text if args.get(1, "alias") else "default") == alias:
                 yield from filter(None, [args.get(0, "jobstore")])
-    for scope in index.scopes_mentioning("SCHEDULER_JOBSTORES", index.files.containing("JOBSTORES", starts.suffixes)):
+    paths = index.files.beside(near, index.files.containing("JOBSTORES", starts.suffixes))
+    for scope in index.scopes_mentioning("SCHEDULER_JOBSTORES", paths):
         for write in scope.body.writes:
             key = write.target.operands[-1] if isinstance(write.target, Op) and write.target.operands else None
             name = key.value if isinstance(key, Const) else written(write.target)

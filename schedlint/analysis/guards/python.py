@@ -25,14 +25,18 @@ _LOCAL_BACKENDS = {
 def django_cache(take: Take) -> tuple[str, str | None]:
     """The scope and store of the cache that a call uses."""
     files = take.step.frame.index.files
-    if not any(files.containing(word, (".py",)) for word in ("CACHES", "cache_url")):
+
+    def holding(word: str) -> list[str]:
+        return files.beside(take.step.span.path, files.containing(word, (".py",)))
+
+    if not holding("CACHES") and not holding("cache_url"):
         # Without the project's settings in view, as in a reusable app, the default says nothing.
-        if files.containing("INSTALLED_APPS", (".py",)):
+        if holding("INSTALLED_APPS"):
             return "process", "Django's default local-memory cache"
         return "cluster", take.recipe["store"]
     backend = _cache_option(take, "BACKEND")
     local = _LOCAL_BACKENDS.get((backend.text or "").rpartition(".")[2])
-    sources = [files.read(path) for path in files.containing("CACHES", (".py",))]
+    sources = [files.read(path) for path in holding("CACHES")]
     alternative = any(
         word in data for data in sources for word in (b"Redis", b"emcache", b"DatabaseCache", b"cache_url")
     )
@@ -66,7 +70,7 @@ def configured(catalog: Catalog, index: Index, registration: Registration) -> It
     for entry in catalog.settings:
         name = entry["setting"]
         paths = index.files.containing(name, (".py",)) if entry["scheduler"] in registration.scheduler.name else []
-        for scope in index.scopes_mentioning(name, paths):
+        for scope in index.scopes_mentioning(name, index.files.beside(registration.span.path, paths)):
             frame = index.frame(scope)
             for write in scope.body.writes:
                 value = frame.value(write.value) if write.value and name in spelled(write.target) else Known(False)

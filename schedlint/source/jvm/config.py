@@ -70,7 +70,7 @@ class Config:
         # A file that `@PropertySource`, `spring.config.import` or XML brings in.
         holding = self._files.containing(key, (".properties",))
         holding = [*holding, *self._files.containing(f"{key.rpartition('.')[2]}:", (".yml", ".yaml"))]
-        others = [path for path in holding if "/resources/" in path and not _FILE.search(path)]
+        others = [path for path in self._beside(near, holding) if "/resources/" in path and not _FILE.search(path)]
         sources = [source for path in nearest_first(others, near)[:5] for source in self._read(path)]
         return next((source.properties[wanted] for source in sources if wanted in source.properties), None)
 
@@ -104,12 +104,19 @@ class Config:
         inner = Resolved(None) if default is None else self._resolve(default, near, open_keys)
         return inner._replace(key=key)
 
+    def _beside(self, near: str, paths: list[str]) -> list[str]:
+        """An application does not read another's files. A library's code may run in any of them."""
+        applications = set(map(_module_of, self._files.containing("@SpringBootApplication", (".java", ".kt"))))
+        others = applications - {_module_of(near)} if _module_of(near) in applications else ()
+        return [path for path in paths if _module_of(path) not in others]
+
     def _layers_for(self, near: str) -> tuple[list[_Source], list[_Source]]:
         """What production reads, strongest first, and then the other profiles."""
         module = _module_of(near)
         if module not in self._layers:
             by_module: dict[str, list[_Source]] = {}
-            for path in nearest_first(sorted(self._paths, key=lambda path: not path.endswith("ties")), near):
+            paths = sorted(self._beside(near, self._paths), key=lambda path: not path.endswith("ties"))
+            for path in nearest_first(paths, near):
                 by_module.setdefault(_module_of(path), []).extend(self._read(path))
             used: list[_Source] = []
             spare: list[_Source] = []

@@ -127,7 +127,7 @@ class Python:
         own = scope.module.path
         if scope.name.startswith("_") and scope.owner is None:
             return [own]
-        paths = self.index.files.containing(scope.name, self.suffixes)
+        paths = self.index.files.beside(own, self.index.files.containing(scope.name, self.suffixes))
         used = re.compile(re.escape(scope.name.encode()) + rb"\b(?<!\w" + re.escape(scope.name.encode()) + rb")")
         paths = [path for path in paths if used.search(self.index.files.read(path))]
         if len(paths) < 4:

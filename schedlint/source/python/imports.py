@@ -13,6 +13,7 @@ class ModuleFinder:
 
     def __init__(self, files: Files, libraries: Collection[str]) -> None:
         self._libraries = libraries
+        self._beside = files.beside
         self._files = set(files.ending(".py"))
         self._root_name = files.root.name if "__init__.py" in self._files else None
         self._stems: set[str] = set()
@@ -47,7 +48,8 @@ class ModuleFinder:
             for top in self._by_name.get(first, ())
             if (stem := f"{top}/{rest}" if rest else top) in self._stems and self._importable(top, stem, importer)
         ]
-        # In a repository of several services, the nearest one is meant.
+        # In a repository of several services, the nearest one is meant, and never one that stands apart.
+        candidates = [stem for stem in candidates if self._beside(importer, [f"{stem}.py"])]
         return max(candidates, key=lambda stem: (_shared_folders(stem, importer), -len(stem)), default=None)
 
     def dotted_name(self, path: str) -> str:

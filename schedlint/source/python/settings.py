@@ -52,6 +52,7 @@ def assigned(frame: Frame, name: str) -> Value | None:
     index = frame.index
     encoded = name.encode()
     paths = [p for p in index.files.ending(".py") if _SETTINGS_FILE.search(p) and encoded in index.files.read(p)]
+    paths = index.files.beside(frame.scope.module.path, paths)
     for path in sorted(paths, key=lambda path: (bool(re.search("dev|local|test", path)), "prod" not in path))[:4]:
         for scope in index.scopes_mentioning(name, [path]):
             if scope.kind != "function" and name in scope.body.bindings:
@@ -65,7 +66,7 @@ def _oslo_option(frame: Frame, name: str) -> Value | None:
     index = frame.index
     quoted = re.compile(rb"Opt\(\s*(?:name=)?['\"]" + re.escape(name.encode()) + rb"['\"]")
     paths = [path for path in index.files.containing("Opt(", (".py",)) if quoted.search(index.files.read(path))]
-    for scope in index.scopes_mentioning(name, paths[:1]):
+    for scope in index.scopes_mentioning(name, index.files.beside(frame.scope.module.path, paths)[:1]):
         for option in scope.body.calls:
             first = option.args[0] if option.args else option.kwargs.get("name")
             if option.name.endswith("Opt") and isinstance(first, Const) and first.value == name:

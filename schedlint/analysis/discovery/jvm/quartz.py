@@ -10,6 +10,7 @@ from schedlint.analysis.cron_dialects import DIALECTS
 from schedlint.analysis.discovery import targets, timing
 from schedlint.analysis.discovery.arguments import Given
 from schedlint.analysis.registration import Registration
+from schedlint.analysis.guards.spring.setup import in_application
 from schedlint.model import Evidence, Schedule, Span
 from schedlint.source.facts import Call, Const
 from schedlint.source.frame import Frame
@@ -108,7 +109,7 @@ def _setting(index: Index, key: str, near: str) -> tuple[str, Span] | None:
     config = config_of(index.files)
     if found := config.find(_PREFIX + key, near, any_profile=True) or config.find(key, near):
         return config.resolve(found.text, near).text or "", found.span
-    for scope in index.scopes_mentioning(key, index.files.containing(key, SUFFIXES)):
+    for scope in index.scopes_mentioning(key, _holding(index, key, SUFFIXES, near)):
         frame = index.frame(scope)
         for args in (frame.args(call) for call in scope.body.calls if len(call.args) == 2):
             if args.value(0).text == key:
@@ -118,10 +119,14 @@ def _setting(index: Index, key: str, near: str) -> tuple[str, Span] | None:
             source = scope.module.data[scope.node.start_byte : scope.node.end_byte]
             if pair := re.search(re.escape(key.encode()) + rb'"(?:\] =| to) "?([\w.]*)', source):
                 return pair[1].decode(), scope.span
-    for path in index.files.containing(key, (".xml",)):
+    for path in _holding(index, key, (".xml",), near):
         if entry := re.search(re.escape(key.encode()) + rb'"(?:>| value=")\s*([\w.]*)', index.files.read(path)):
             return entry[1].decode(), Span.at(path, index.files.read(path).count(b"\n", 0, entry.start()) + 1)
     return None
+
+
+def _holding(index: Index, text: str, suffixes: tuple[str, ...], near: str) -> list[str]:
+    return in_application(index.files, near, index.files.containing(text, suffixes))
 
 
 def _jdbc_store(index: Index, near: str) -> Span | None:
@@ -131,7 +136,7 @@ def _jdbc_store(index: Index, near: str) -> Span | None:
         return kind.span
     if store := _setting(index, _STORE_CLASS, near):
         return None if "RAM" in store[0] else store[1]
-    for scope in index.scopes_mentioning("setDataSource", index.files.containing("SchedulerFactoryBean", SUFFIXES)):
+    for scope in index.scopes_mentioning("setDataSource", _holding(index, "SchedulerFactoryBean", SUFFIXES, near)):
         for call in scope.body.calls:
             if call.name == "setDataSource" and scope.mentions("SchedulerFactoryBean"):
                 return index.frame(scope).span(call)

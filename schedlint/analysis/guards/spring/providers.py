@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from schedlint.analysis.guards.spring import builds
-from schedlint.analysis.guards.spring.setup import calls_of, same_application
+from schedlint.analysis.guards.spring.setup import calls_of, in_application, same_application
 from schedlint.model import Evidence, StoreFlaw
 from schedlint.source.facts import Call
 from schedlint.source.files import Files
@@ -24,7 +24,7 @@ def provider_flaws(index: Index) -> Iterator[StoreFlaw]:
             evidence = Evidence(use.frame.span(use.site), "`InMemoryLockProvider` gives each process its own locks")
             yield StoreFlaw(evidence, "Use a provider on a store that all processes share, such as the database.")
     for use in calls_of(index, "JdbcTemplateLockProvider"):
-        if not index.files.containing("usingDbTime", SUFFIXES):
+        if not in_application(index.files, use.frame.scope.module.path, index.files.containing("usingDbTime", SUFFIXES)):
             evidence = Evidence(use.frame.span(use.site), "locks are timed by each node's own clock")
             yield StoreFlaw(evidence, "Build the provider's configuration with `usingDbTime()`.", minor=True)
     yield from _mixed_versions(index.files)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -74,9 +74,18 @@ def calls_of(index: Index, *names: str) -> list[Use]:
 
 
 def same_application(files: Files, scope: Scope, path: str) -> bool:
+    return _run_together(files, scope.module.path, path)
+
+
+def in_application(files: Files, near: str, paths: Iterable[str]) -> list[str]:
+    """The paths, less those of other applications than the one that the file `near` runs in."""
+    return [path for path in paths if _run_together(files, path, near)]
+
+
+def _run_together(files: Files, other: str, path: str) -> bool:
     """False only if the two run in different applications, and the second does not depend on the first."""
     services = services_of(files)
-    theirs, ours = services.running(scope.module.path), services.running(path)
+    theirs, ours = services.running(other), services.running(path)
     if not theirs or not ours or not set(theirs).isdisjoint(ours):
         return True
     own_builds = [text for at, text in builds.build_texts(files).items() if at.rpartition("/")[0] in ours]
