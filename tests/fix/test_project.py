@@ -211,3 +211,9 @@ def test_nothing_is_imported_before_a_monkey_patch(tmp_path):
 @pytest.mark.parametrize(("module", "doubt"), [("dbb", "not one of the project's"), ("app", "a second time")])
 def test_a_doubtful_store_module_is_pointed_out(tmp_path, module, doubt):
     assert doubt in schedlint("fix", write(tmp_path, APP), "--store", f"py:{module}:engine").out
+
+
+def test_an_import_from_the_same_module_is_extended(tmp_path):
+    head = "from contextlib import closing, aclosing as a  # both\n" + HEAD
+    text = fixed(tmp_path, app("while True:\n    WORK\n    time.sleep(60)", head))["app.py"]
+    assert text.startswith("from contextlib import aclosing as a, closing, suppress  # both\nimport sqlite3")

@@ -20,11 +20,31 @@ def add_imports(
     """`wanted` holds names by module. They go before the statement at `limit`."""
     body: list[cst.BaseStatement] = list(tree.body)
     for module in sorted(wanted, key=lambda module: _order(module, True, is_own)):
-        if wanted[module]:
+        if wanted[module] and not _extend(body, module, wanted[module], limit):
             text = f"from {module} import {', '.join(sorted(wanted[module]))}{tree.default_newline}"
             _insert(body, cst.parse_statement(text, tree.config_for_parsing), limit, is_own, tree)
             limit += 1
     return tree.with_changes(body=body)
+
+
+def _extend(body: list[cst.BaseStatement], module: str, names: Collection[str], limit: int) -> bool:
+    """Adds the names to a one-line import from the same module, if there is one."""
+    for position, statement in enumerate(body[:limit]):
+        line = statement.body if isinstance(statement, cst.SimpleStatementLine) else ()
+        old = line[0] if len(line) == 1 and isinstance(line[0], cst.ImportFrom) else None
+        if old is None or old.lpar or isinstance(old.names, cst.ImportStar) or _source(old) != module:
+            continue
+        added = cst.parse_statement(f"from _ import {', '.join(names)}").children[0].children
+        aliases = [*old.names, *(alias for alias in added if isinstance(alias, cst.ImportAlias))]
+        aliases.sort(key=lambda alias: alias.evaluated_name)
+        new = old.with_changes(names=[alias.with_changes(comma=cst.MaybeSentinel.DEFAULT) for alias in aliases])
+        body[position] = statement.with_changes(body=[new])
+        return True
+    return False
+
+
+def _source(statement: cst.ImportFrom) -> str:
+    return "." * len(statement.relative) + ((statement.module and get_full_name_for_node(statement.module)) or "")
 
 
 def _insert(
@@ -73,8 +93,7 @@ def _order_of(statement: cst.BaseStatement, is_own: Callable[[str], bool]) -> _O
     if isinstance(first, cst.Import):
         return _order(first.names[0].evaluated_name, False, is_own)
     if isinstance(first, cst.ImportFrom):
-        name = get_full_name_for_node(first.module) if first.module else ""
-        return _order("." * len(first.relative) + (name or ""), True, is_own)
+        return _order(_source(first), True, is_own)
     return None
 
 
