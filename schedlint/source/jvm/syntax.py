@@ -35,6 +35,7 @@ _REPAIRS: dict[str, tuple[_Repair, ...]] = {
          rb"([ \t]*(?://[^\n]*)?\n(?://[^\n]*\n)*)(?=[@a-z])", rb"\1\2)"),
         (rb'\$\$+(?:"""(?s:.*?)"""|"[^"\n]*")', lambda match: match[0].replace(b"$", b" ")),
         (rb"\b(annotation) class", _blank),
+        (rb"(?m)^[ \t]*(/\*[^\n]*?\*/)(?=[ \t]*[@a-z])", _blank),
         (rb"(,)\s*[>\]]", _blank),
         (rb"= \[\]", b'= ""'),
         (rb"(?m)^[ \t]*(context\([^\n]*\))", _blank),
