@@ -9,8 +9,8 @@ from schedlint.analysis import cron
 from schedlint.analysis.cron_dialects import DIALECTS
 from schedlint.analysis.discovery import targets, timing
 from schedlint.analysis.discovery.arguments import Given
-from schedlint.analysis.registration import Registration
 from schedlint.analysis.guards.spring.setup import in_application
+from schedlint.analysis.registration import Registration
 from schedlint.model import Evidence, Schedule, Span
 from schedlint.source.facts import Call, Const
 from schedlint.source.frame import Frame

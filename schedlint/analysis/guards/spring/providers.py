@@ -24,7 +24,8 @@ def provider_flaws(index: Index) -> Iterator[StoreFlaw]:
             evidence = Evidence(use.frame.span(use.site), "`InMemoryLockProvider` gives each process its own locks")
             yield StoreFlaw(evidence, "Use a provider on a store that all processes share, such as the database.")
     for use in calls_of(index, "JdbcTemplateLockProvider"):
-        if not in_application(index.files, use.frame.scope.module.path, index.files.containing("usingDbTime", SUFFIXES)):
+        by_database = index.files.containing("usingDbTime", SUFFIXES)
+        if not in_application(index.files, use.frame.scope.module.path, by_database):
             evidence = Evidence(use.frame.span(use.site), "locks are timed by each node's own clock")
             yield StoreFlaw(evidence, "Build the provider's configuration with `usingDbTime()`.", minor=True)
     yield from _mixed_versions(index.files)
