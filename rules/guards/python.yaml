@@ -12,6 +12,7 @@
   every: every
   renews: true
   dialect: schedlint
+  local_if: "sqlite:///(?!:memory:)"
 
 # Redis
 
@@ -301,6 +302,8 @@
   lock: ["~*.{task,shared_task}"]
   when: {base: "^celery_singleton\\."}
   lease: {lock_expiry: 1}
+  expiry: lease
+  expires_if: [lock_expiry, LOCK_EXPIRY, clear_locks]
 
 - name: dramatiq
   title: dramatiq's concurrency limit
@@ -440,7 +443,19 @@
 - name: schedlint
   title: a key with `claim`
   kind: claim
-  call: ["schedlint.runtime.*.claim"]
+  call: ["schedlint.runtime.*.{claim,claim_async}"]
+  dialect: schedlint
+
+- name: schedlint
+  title: a key with `once`
+  kind: claim
+  lock: ["schedlint.runtime.*.once"]
+  dialect: schedlint
+
+- name: schedlint
+  title: a run for each date with `batch`
+  kind: claim
+  lock: ["schedlint.runtime.*.batch"]
   dialect: schedlint
 
 # Locks that span one process or one host

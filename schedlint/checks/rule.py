@@ -38,6 +38,7 @@ class Rule(NamedTuple):
     clean: Mapping[str, str]  # the files that change or are added to put it right
     check: Check | None  # None for a rule about the other rules' results
     ways_out: Mapping[str, str] = {}  # by a word in the scheduler's name or title
+    runtime_example: str = ""  # the remedy in Python, with `schedlint.runtime`
     extra_runs: bool = False  # milder or silent where few copies run, or a repeat is harmless
     spares_lone_scheduler: bool = True  # with extra_runs: silent for one process that only runs the scheduler
     replaces: tuple[str, ...] = ()  # rules that would report the same cause for the same job

@@ -56,6 +56,7 @@ def page(rule: Rule) -> str:
         _wrap(f"**In production.** {rule.production}"),
         _wrap(f"**What to do.** {rule.remedy}"),
         "\n".join(_wrap(f"- {scheduler}: {advice}", "  ") for scheduler, advice in rule.ways_out.items()),
+        rule.runtime_example and f"With `schedlint.runtime`:\n\n```python\n{example_text(rule.runtime_example)}```",
         "### Flagged",
         *_files(rule.flagged),
         "### Clean",

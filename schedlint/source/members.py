@@ -43,6 +43,8 @@ def member(frame: Frame, base: Value, name: str) -> Value:
     if isinstance(base, Cls):
         return _class_member(frame, base, name)
     if isinstance(base, Func):
+        if name == "resume" and base.scope.decorator("batch"):  # `@locks.batch`: resuming a run calls the function
+            return base
         is_name = name in ("__name__", "__qualname__")
         return Known(base.scope.name) if is_name else dialect.fold(frame, Outside(f"?.{name}", base))
     if not base.known:

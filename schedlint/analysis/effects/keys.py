@@ -21,7 +21,7 @@ _CLOCK = re.compile(
 )
 _TO_DATE = re.compile(r"date|toLocalDate|year|month|day|isocalendar|toordinal|replace|truncatedTo|floor|start_of")
 _FINER_THAN_A_DAY = re.compile(r"%[MSfsTXc]|mm|ss")
-_OUR_KEYS = re.compile(r"schedlint\.runtime\..*\.(claim|once)")
+_OUR_KEYS = re.compile(r"schedlint\.runtime\..*\.(claim|claim_async|once)")
 _ENTITY = re.compile(rb"(?:Repository|Mapper)<\s*(\w+)")
 _LOOKS_UP = re.compile(
     r"a?(exists|get_or_create|first|one_or_none|scalar|count|fetch(one|val|row)|find_one)|(exists|count|find)\w*By\w+"

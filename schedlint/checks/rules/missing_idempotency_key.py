@@ -36,8 +36,16 @@ RULE = Rule(
     "records it charges again on the next run, and so does a retried task. So this is reported with or without a lock: "
     "as an error for payments, and otherwise as a warning.",
     remedy="Derive a key from business facts. Pass it to the provider, or record it under a unique constraint: "
-    "`schedlint.runtime` has `locks.claim` and `locks.once` for that. If a repeat is already harmless, say so with a "
+    "`schedlint.runtime` has two ways to do that. If a repeat is already harmless, say so with a "
     "`schedlint: idempotent` comment.",
+    runtime_example="""
+        with db.transaction():  # for an effect in the database: the key commits with it
+            if locks.claim(f"reward:{day}:{member.id}", db):
+                add_points(db, member)
+
+        @locks.once(key=lambda member, day: f"reminder:{day}:{member.id}")  # for an effect outside it
+        def remind(member, day): ...
+    """,
     flagged=examples.billing(""),
     clean=examples.KEYED_BILLING,
     check=check,

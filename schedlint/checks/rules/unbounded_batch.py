@@ -38,7 +38,16 @@ RULE = Rule(
     summary="The job loads a table with no filter, limit, paging or streaming, and writes or sends for each row.",
     production="It works for a year. Then a run exhausts its memory or outlasts its lock, dies halfway, and starts "
     "from the first row again on the next tick.",
-    remedy="Filter to the rows that still need work, and read them in pages or as a stream.",
+    remedy="Filter to the rows that still need work, and read them in pages or as a stream. A job that is too "
+    "big for one process can be split into shards, which are recorded, retried and resumed one by one.",
+    runtime_example="""
+        @locks.batch("close-orders", shards=lambda day: by_range(first_id(day), last_id(day), 10_000))
+        def close_orders(shard):
+            for order in Order.objects.filter(id__range=(shard.first, shard.last)):
+                shard.call(order.id, close, order)
+
+        close_orders(date.today())
+    """,
     flagged={
         "tasks.py": _TASKS % "all()",
         "shop/models.py": """

@@ -35,7 +35,11 @@ RULE = Rule(
     production="A random or time-stamped key is new on each attempt, so the provider sees a new request. A look-up "
     "before an insert lets two overlapping runs both through. An error for payments, and otherwise a warning.",
     remedy="Build the key from what is being paid or sent: ids and the business date. Back a check in your own "
-    "database with a unique constraint.",
+    "database with a unique constraint, as `locks.claim` and `locks.once` do.",
+    runtime_example="""
+        if locks.claim(f"reward:{day}:{member.id}", db):  # the business date, and not datetime.now()
+            add_points(db, member)
+    """,
     flagged=examples.billing(", idempotency_key=str(uuid.uuid4())", "import uuid\n"),
     clean=examples.KEYED_BILLING,
     check=check,
