@@ -3,27 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 from schedlint.model import Evidence, Span
 from schedlint.source.dialect import Dialect
-from schedlint.source.facts import Attr, Call, Define, Expr, Name, Site, Write
+from schedlint.source.facts import Attr, Call, Define, Expr, Site
 from schedlint.source.files import MAX_FILE_BYTES, Files
 from schedlint.source.frame import Frame
+from schedlint.source.references import References, Use, references
 from schedlint.source.scope import Module, Scope
 from schedlint.source.values import UNKNOWN, Cls, Func, Obj, Outside, Value
 
+__all__ = ["Index", "Use", "distinctive"]
+
 # A name that more files than this mention is too common to search for.
-_MAX_FILES_PER_NAME = 25
-
-
-class Use(NamedTuple):
-    """A place that calls a function or class, or else passes it on or stores it."""
-
-    frame: Frame
-    site: Site
-    called: bool
-    decorates: Scope | None = None  # the site is, or is inside, a decorator of this function
+MAX_FILES_PER_NAME = 25
 
 
 class Index:
@@ -37,6 +30,7 @@ class Index:
         self._lineage: dict[Scope, list[Scope]] = {}
         self._subclasses: dict[Scope, list[Scope]] = {}
         self._uses: dict[Scope, list[Use]] = {}
+        self._references: dict[Scope, References] = {}
         self._declared: dict[Dialect, dict[bytes, list[str]]] = {}
         self.dialects = [make(self) for make in dialects]
 
@@ -88,7 +82,7 @@ class Index:
             paths = cls.module.dialect.files_that_may_use(cls)
             direct = [
                 scope
-                for path in paths[: 4 * _MAX_FILES_PER_NAME]
+                for path in paths[: 4 * MAX_FILES_PER_NAME]
                 if cls.module.dialect.may_extend(self.files.read(path), cls.name) and (module := self.module(path))
                 for scope in module.scopes_mentioning(cls.name)
                 if scope.kind == "class" and scope is not cls and cls in self.lineage(scope)
@@ -101,7 +95,7 @@ class Index:
         if method.owner is None:
             return []
         dialect = method.module.dialect
-        namesakes = self.definitions(method.name, dialect, limit=_MAX_FILES_PER_NAME) if dialect.explicit_self else []
+        namesakes = self.definitions(method.name, dialect, limit=MAX_FILES_PER_NAME) if dialect.explicit_self else []
         if namesakes:
             return [
                 s
@@ -133,7 +127,7 @@ class Index:
                 holders = named.parent.scopes_mentioning(named.name) if named.parent else []
             else:
                 paths = scope.module.dialect.files_that_may_use(named)
-                nearby = paths if len(paths) <= _MAX_FILES_PER_NAME else [scope.module.path]
+                nearby = paths if len(paths) <= MAX_FILES_PER_NAME else [scope.module.path]
                 holders = list(self.scopes_mentioning(named.name, nearby))
             self._uses[scope] = [use for holder in holders for use in self._uses_in(holder, named)]
         return self._uses[scope]
@@ -148,44 +142,18 @@ class Index:
                     return bound[parameter].value
         return UNKNOWN
 
-    def _uses_in(self, holder: Scope, used: Scope) -> Iterator[Use]:
-        frame = self.frame(holder)
-        for site in holder.body.sites:
-            if isinstance(site, Call):
-                if self._refers(frame, site.callee, used):
-                    yield Use(frame, site, called=True)
-                elif any(self._holds(frame, arg, used) for arg in (*site.args, *site.kwargs.values())):
-                    yield Use(frame, site, called=False)
-            elif isinstance(site, Write) and isinstance(site.value, Define) and site.value.scope.name:
-                continue
-            elif (value := getattr(site, "value", None)) is not None and self._holds(frame, value, used):
-                yield Use(frame, site, called=False)
-        if holder.parent is not None:
-            outer = self.frame(holder.parent)
-            for decorator in holder.header.decorators:
-                call = (
-                    decorator
-                    if isinstance(decorator, Call)
-                    else Call(decorator, [], {}, holder.first_line, holder.first_line)
-                )
-                if self._refers(outer, call.callee, used):
-                    yield Use(outer, call, called=True, decorates=holder)
-
-    def _holds(self, frame: Frame, expr: Expr, used: Scope) -> bool:
-        """Whether an expression is the function or a collection with it. Calls inside it are sites of their own."""
-        if isinstance(expr, (Name, Attr, Define)):
-            return self._refers(frame, expr, used) or (isinstance(expr, Attr) and self._holds(frame, expr.base, used))
-        return not isinstance(expr, Call) and any(self._holds(frame, child, used) for child in expr.children())
+    def _uses_in(self, holder: Scope, used: Scope) -> list[Use]:
+        if holder not in self._references:
+            self._references[holder] = references(self.frame(holder))
+        by_name = self._references[holder]
+        names = (used.name, *holder.module.aliases(used.name)) if used.name else (used,)
+        found = (use for name in names for expr, use in by_name.get(name, ()) if self._refers(use.frame, expr, used))
+        first: dict[Site, Use] = {}
+        for use in found:
+            first.setdefault(use.site, use)
+        return list(first.values())
 
     def _refers(self, frame: Frame, expr: Expr, used: Scope) -> bool:
-        if isinstance(expr, Define):
-            return expr.scope is used
-        if not isinstance(expr, (Name, Attr)):
-            return False
-        if expr.name != used.name and not (
-            isinstance(expr, Name) and expr.name in frame.scope.module.aliases(used.name)
-        ):
-            return False
         value = frame.value(expr)
         if isinstance(value, (Func, Cls)):
             owner = value.scope.owner
@@ -193,9 +161,7 @@ class Index:
             return value.scope is used or overridden
         # On a receiver of unknown type, a method with a name that nothing else has is that method.
         unresolved = isinstance(value, Outside) and not value.known and isinstance(expr, Attr)
-        if not unresolved or not distinctive(used.name):
-            return False
-        return self.definitions(used.name, used.module.dialect, 1, used.module.path) == [used]
+        return unresolved and distinctive(used.name) and self.definitions(used.name, used.module.dialect, 1) == [used]
 
     def _base_values(self, cls: Scope) -> list[Value]:
         if cls not in self._bases:

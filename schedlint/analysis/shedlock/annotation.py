@@ -37,14 +37,12 @@ def annotation_at(method: Scope, line: int, name: str) -> Node | None:
 
 
 def attributes(module: Module, annotation: Node) -> dict[str, Attribute]:
-    """By name, in the order written. Kotlin's positional ones go by ShedLock's order."""
+    """By name, in the order written."""
     call = child_of(annotation, "constructor_invocation") or annotation
-    found = {}
-    for position, each in enumerate(parts_of(child_of(call, "annotation_argument_list", "value_arguments"))):
-        parts = parts_of(each) or [each]
-        name = source_of(module, parts[0]) if child_of(each, "=") else ("name", LEASE, HOLD)[min(position, 2)]
-        found[name] = Attribute(each, parts[-1])
-    return found
+    pairs = [
+        each for each in parts_of(child_of(call, "annotation_argument_list", "value_arguments")) if child_of(each, "=")
+    ]
+    return {source_of(module, parts_of(each)[0]): Attribute(each, parts_of(each)[-1]) for each in pairs}
 
 
 def is_literal(module: Module, attribute: Attribute | None) -> bool:

@@ -38,6 +38,7 @@ _DATABASES = (
     Database("Db2", ("db2",), r"com\.ibm\.db2", "TIMESTAMP"),
 )
 _MAKES_DATA_SOURCE = r"starter-(data-)?(jdbc|jpa|jooq)|(mybatis|druid)\S*-starter"
+_EXCLUDES = re.compile(rb"exclude\w*\s*=[^)]{0,2000}?\bDataSourceAutoConfiguration")
 _SEVERAL = r"dynamic-datasource|sharding(sphere|-jdbc)"
 _URL_KEYS = [f"spring.datasource.{key}" for key in ("url", "hikari.jdbc-url", "druid.url")]
 _REDIS = r"starter-data-redis|redisson-spring-boot"
@@ -58,9 +59,9 @@ def store_of(application: Application) -> Database | Redis:
 
 def _gets_data_source(application: Application) -> bool:
     """Whether Spring Boot makes one. It does not beside R2DBC."""
-    excluded = application.sources_with("DataSourceAutoConfiguration") or "DataSourceAutoConfiguration" in (
-        application.setting("spring.autoconfigure.exclude") or ""
-    )
+    texts = [application.files.read(path) for path in application.sources_with("DataSourceAutoConfiguration")]
+    setting = application.setting("spring.autoconfigure.exclude") or ""
+    excluded = any(map(_EXCLUDES.search, [*texts, f"exclude = {setting}".encode()]))
     return application.uses(_MAKES_DATA_SOURCE) and not excluded and not application.uses("r2dbc")
 
 

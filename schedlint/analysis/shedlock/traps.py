@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from schedlint.analysis.guards.spring import builds, shedlock
-from schedlint.analysis.guards.spring.annotations import written_on
+from schedlint.analysis.guards.spring.annotations import declarations, written_on
 from schedlint.analysis.registration import Registration
 from schedlint.analysis.shedlock.obstacle import Obstacle, before_fixing
 from schedlint.model import Job
-from schedlint.source.facts import Define, written
-from schedlint.source.index import Index
+from schedlint.source.facts import Call, Define, written
+from schedlint.source.index import MAX_FILES_PER_NAME, Index
 from schedlint.source.jvm.lowering import CONSTRUCTOR, child_of
 from schedlint.source.jvm.packages import SUFFIXES
 from schedlint.source.scope import Scope
@@ -20,6 +20,7 @@ _STEREOTYPES = (
 )  # fmt: skip
 # Spring calls these through the proxy, and refuses to start or calls an empty object when they are private.
 _CALLED_BY_SPRING = re.compile(r"Schedule[ds]|\w+(Listener|Mapping|Handler)|XxlJob|ModelAttribute|InitBinder")
+_ALSO_CALLED_BY = frozenset({"PreDestroy", "Retryable", "Retry", "ManagedOperation", "WriteOperation"})
 _NEVER_PROXIED = re.compile(r"Aspect|ServerEndpoint|Bean\w*PostProcessor|MethodInterceptor|\w*Advisor")
 _GETS_BEANS = re.compile(rb"@Autowired|@Inject\b|@Resource|@\w*SpyBean|@SpringBootTest|getBean")
 _SEPARATE_METHOD = "Move `@Scheduled` to a new public method that calls this one and returns nothing"
@@ -114,19 +115,32 @@ def _in_members(index: Index, cls: Scope) -> Iterator[Obstacle]:
 
 
 def _callers(index: Index, method: Scope) -> Iterator[Obstacle]:
-    step = before_fixing(_SEPARATE_METHOD)
+    step, files = before_fixing(_SEPARATE_METHOD), index.files
+    skipped = "would be skipped silently while the lock is held"
+    for name in sorted(method.decorator_names - {"Scheduled"}):
+        if _CALLED_BY_SPRING.fullmatch(name) or name in _ALSO_CALLED_BY:
+            yield Obstacle(f"`@{name}` runs it too, and that run {skipped}", step)
+    overrides = "Override" in method.decorator_names or "override" in method.header.modifiers
+    if overrides and len(declarations(index, method)) == 1:
+        yield Obstacle(f"it overrides a library's method, and a call by that library {skipped}", step)
     for use in index.uses(method):
-        place = use.frame.span(use.site)
+        if use.called and isinstance(use.site, Call) and (use.site.args or use.site.kwargs):
+            continue  # an overload
         if any(scope is method.owner for scope in use.frame.scope.outward()):
-            yield Obstacle(f"{place} calls it on its own object, which no lock would stop", step)
-        yield Obstacle(f"{place} calls it too, and would be skipped silently while the lock is held", step)
-    # A test that makes the object itself has no proxy, and so no lock.
-    called = re.compile(rb"(?:\.|::)\s*%b\b" % re.escape(method.name.encode()))
-    owner, files = (method.owner or method).name.encode(), index.files
-    for path in files.tests:
-        data = files.read(path) if path.endswith((*SUFFIXES, ".groovy")) else b""
-        if owner in data and called.search(data) and _GETS_BEANS.search(data):
-            yield Obstacle(f"the test {path} calls it, and would be skipped while the lock is held", step)
+            yield Obstacle(f"{use.frame.span(use.site)} calls it on its own object, which no lock would stop", step)
+        yield Obstacle(f"{use.frame.span(use.site)} calls it too, and {skipped}", step)
+    # The index holds no tests, and gives up on a name that many files mention. A test that makes the object itself
+    # has no proxy, and so no lock.
+    called = re.compile(rb"\.\s*%(name)b\(\s*\)|::%(name)b\b" % {b"name": re.escape(method.name.encode())})
+    owner = (method.owner or method).name.encode()
+    tests = [path for path in files.tests if path.endswith((*SUFFIXES, ".groovy")) and owner in files.read(path)]
+    for path in tests:
+        if called.search(files.read(path)) and _GETS_BEANS.search(files.read(path)):
+            yield Obstacle(f"the test {path} calls it, and {skipped}", step)
+    mentions = method.module.dialect.files_that_may_use(method)
+    for path in mentions if len(mentions) > MAX_FILES_PER_NAME else ():
+        if called.search(files.read(path)):
+            yield Obstacle(f"{path} may call it too, and {skipped}", step)
 
 
 def _functions(cls: Scope) -> list[Scope]:

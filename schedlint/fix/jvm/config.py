@@ -1,8 +1,12 @@
 """The class that switches ShedLock on and gives it a store."""
 
+import re
+
 from schedlint.analysis.shedlock.needs import CONFIG_CLASS, Config
 from schedlint.analysis.shedlock.stores import Database, Redis
 from schedlint.fix.jvm.source import quoted
+from schedlint.fix.jvm.text import Text
+from schedlint.source.jvm.syntax import decoded
 
 _SHEDLOCK, _SPRING = "net.javacrumbs.shedlock", "org.springframework"
 _IMPORTS = (
@@ -20,8 +24,11 @@ _IMPORTS = (
 )
 
 
-def config_source(config: Config, package_line: str, jdk_imports_last: bool) -> str:
-    """With tabs for indentation. `package_line` is as a neighbour writes it, since Kotlin quotes some names."""
+def config_source(config: Config, model: Text) -> bytes:
+    """In the package and the style of `model`."""
+    neighbour = decoded(model.data).decode()
+    package = re.search(r"(?m)^\s*(package\s+[\w.`]+;?)", neighbour)
+    jdk_imports_last = re.search(r"(?m)^import javax?\.[^{]*^import org\.", neighbour) is None
     kotlin = config.path.endswith(".kt")
     # With `proxyBeanMethods` off, Spring needs no subclass of it, so Kotlin's may stay final.
     lines = ["@Configuration(proxyBeanMethods = false)"]
@@ -29,20 +36,20 @@ def config_source(config: Config, package_line: str, jdk_imports_last: bool) -> 
         order = ", order = Ordered.LOWEST_PRECEDENCE - 1" * config.ordered
         lines.append(f'@EnableSchedulerLock(defaultLockAtMostFor = "10m"{order})')
         lines[:0] = ["/** The order puts a job's lock outside its transaction. */"] * config.ordered
-    members = _provider(config, kotlin)
+    members = _provider(config, kotlin, model.trailing_comma)
     head = f"{'' if kotlin else 'public '}class {CONFIG_CLASS}"
     lines += (
         [f"{head} {{", *(f"\t{line}" for line in members), "}"] if members else [head if kotlin else f"{head} {{}}"]
     )
-    words = set("".join(c if c.isalnum() else " " for c in " ".join(lines)).split())
+    words = set(re.findall(r"\w+", re.sub(r'"(\\.|[^"\\])*"', "", " ".join(lines))))
     used = [path for path in _IMPORTS if path.rpartition(".")[2] in words]
     imports = [f"import {path}{'' if kotlin else ';'}" for path in used]
     if jdk_imports_last and used[0].startswith("java"):
         imports = [*imports[1:], *([] if kotlin else [""]), imports[0]]
-    return "\n".join([*([package_line, ""] if package_line else []), *imports, "", *lines, ""])
+    return model.in_same_style("\n".join([*([package[1], ""] if package else []), *imports, "", *lines, ""]))
 
 
-def _provider(config: Config, kotlin: bool) -> list[str]:
+def _provider(config: Config, kotlin: bool, comma: str) -> list[str]:
     new, end, store = "" if kotlin else "new ", "" if kotlin else ";", config.store
     if store is None:
         return []
@@ -56,7 +63,7 @@ def _provider(config: Config, kotlin: bool) -> list[str]:
         body = [
             f"{'val' if kotlin else 'JdbcTemplate'} jdbc = {new}JdbcTemplate(dataSource){end}",
             *(_creating(store, kotlin) if config.table and config.table.tool == "start-up" else ()),
-            *_built([*calls, ".usingDbTime()", ".build()"], kotlin),
+            *_built([*calls, ".usingDbTime()", f".build(){comma}"], kotlin),
         ]
     java = f"public LockProvider schedulerLockProvider({kind} {name})"
     signature = f"fun schedulerLockProvider({name}: {kind}): LockProvider" if kotlin else java
@@ -67,7 +74,7 @@ def _built(calls: list[str], kotlin: bool) -> list[str]:
     *first, last = calls
     if kotlin:
         chain = ["\tJdbcTemplateLockProvider.Configuration", *(f"\t\t{call}" for call in (".builder()", *first))]
-        return ["return JdbcTemplateLockProvider(", *chain, f"\t\t{last},", ")"]
+        return ["return JdbcTemplateLockProvider(", *chain, f"\t\t{last}", ")"]
     chain = ["\t\tJdbcTemplateLockProvider.Configuration.builder()", *(f"\t\t\t\t{call}" for call in first)]
     return ["return new JdbcTemplateLockProvider(", *chain, f"\t\t\t\t{last});"]
 

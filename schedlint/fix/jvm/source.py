@@ -57,7 +57,8 @@ class Source(Text):
         else:
             inner = margin + self.indent_unit * (1 if self.kotlin else 2)
             lines = [f"{margin}@{name}(", *(f"{inner}{pair}," for pair in pairs)]
-            self.add_below(end, [*lines, f"{margin})"] if self.kotlin else [*lines[:-1], f"{lines[-1][:-1]})"])
+            closing = f"{self.trailing_comma}\n{margin})" if self.kotlin else ")"
+            self.add_below(end, [*lines[:-1], lines[-1][:-1] + closing])
 
     def set_times(self, annotation: Node, times: Mapping[str, str]) -> None:
         written = attributes(self.module, annotation)

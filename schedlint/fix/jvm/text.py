@@ -42,6 +42,11 @@ class Text:
             return "\t"
         return min((step for step in steps if step in ("  ", "   ", "    ")), key=len, default="    ")
 
+    @property
+    def trailing_comma(self) -> str:
+        """Kotlin allows one only from version 1.4, so only a file that has one gets another."""
+        return "," if self.path.endswith(".kt") and re.search(rb",\s*[\r\n]\s*\)", self.data) else ""
+
     def replace(self, start: int, end: int, text: str) -> None:
         """`text` has `\\n` for its line ends. The same edit twice is made once."""
         if (start, end, text) not in self._edits:

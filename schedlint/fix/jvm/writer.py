@@ -12,7 +12,6 @@ from schedlint.analysis.shedlock.annotation import HOLD, LEASE, SCHEDULER_LOCK, 
 from schedlint.analysis.shedlock.needs import Config, Dependency, Needs
 from schedlint.analysis.shedlock.obstacle import Obstacle
 from schedlint.analysis.shedlock.stores import Database
-from schedlint.deploy.paths import folder_of, is_under
 from schedlint.fix import plan
 from schedlint.fix.changes import AddLock, Change, Fixed, Left, Outcome, RepairTimes
 from schedlint.fix.files import refusal
@@ -24,7 +23,6 @@ from schedlint.fix.jvm.text import Text
 from schedlint.model.duration import describe_duration
 from schedlint.source.facts import Call, Name
 from schedlint.source.jvm.packages import SUFFIXES
-from schedlint.source.jvm.syntax import decoded
 from schedlint.source.scope import Module, Scope
 from schedlint.source.values import Cls, Outside
 
@@ -112,22 +110,15 @@ class Writer:
         for path, dependencies in by_build.items():
             outcome.edited[path] = with_dependencies(path, self._read(path), dependencies)
         for config in {need.config.application: need.config for need in needs if need.config}.values():
-            self._create(outcome, config.path, new_source(config.path, self._config_file(config)))
-            self._add_table(config, outcome)
+            model = Text(config.model, self._files.read(config.model))
+            self._create(outcome, config.path, new_source(config.path, config_source(config, model)))
+            self._add_table(config, model.newline, outcome)
 
-    def _config_file(self, config: Config) -> bytes:
-        model = Text(config.model, self._files.read(config.model))
-        text = decoded(model.data).decode()
-        package = re.search(r"(?m)^\s*(package\s+[\w.`]+;?)", text)
-        jdk_first = re.search(r"(?s)import javax?\..*import org\.", text) is not None
-        return model.in_same_style(config_source(config, package[1] if package else "", not jdk_first))
-
-    def _add_table(self, config: Config, outcome: Outcome) -> None:
+    def _add_table(self, config: Config, newline: str, outcome: Outcome) -> None:
         table, database = config.table, config.store
         if table is None or not isinstance(database, Database):
             return
         if table.tool == "flyway":
-            newline = Text(config.model, self._files.read(config.model)).newline
             self._create(outcome, table.path, newline.join([*migrations.statement(database), ""]).encode())
         elif table.tool in ("liquibase", "schema.sql"):
             add = migrations.with_change_set if table.tool == "liquibase" else migrations.with_statement
@@ -155,20 +146,11 @@ class Writer:
         if job.schedule.overridable and not job.schedule.aligned:
             period = describe_duration(job.schedule.period_s or 0)
             yield f'The hold of "{change.terms.name}" suits {period}. If a setting changes that period, change it too.'
-        pinned = self._files.ending("gradle.lockfile", "verification-metadata.xml")
-        if any(
-            is_under(each.build, folder_of(path).removesuffix("gradle").rstrip("/"))
-            for each in needs.dependencies
-            for path in pinned
-        ):
+        if needs.dependencies and self._files.ending("gradle.lockfile", "verification-metadata.xml"):
             yield "Gradle pins its dependencies: run it with `--write-locks` or `--write-verification-metadata`."
         table = needs.config.table if needs.config else None
         if table is not None and table.tool == "defined":
             yield f"Make sure that the table in {table.path} exists everywhere: without it no locked job runs."
         elif table is not None:
-            maker = (
-                "The application creates the table `shedlock` when it starts"
-                if table.tool == "start-up"
-                else f"{table.path} creates the table `shedlock`"
-            )
-            yield f"{maker}. Its database user must be able to read and write it."
+            maker = table.path or "On start-up, the application"
+            yield f"{maker} creates the table `shedlock`. The application's database user must be able to write to it."

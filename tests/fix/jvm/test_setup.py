@@ -57,6 +57,7 @@ DECLINED = {
     "PostgreSQL or MySQL": {"pom.xml": pom(JDBC, FLYWAY, POSTGRESQL, "com.mysql:mysql-connector-j")},
     "no SQL database or Redis": {"pom.xml": pom(JDBC, FLYWAY, "com.h2database:h2", f"{POSTGRESQL}::test")},
     "Run `CREATE TABLE shedlock (name": NO_TOOL | {f"{RESOURCES}schema.sql": ""},
+    "no SQL database": main("@SpringBootApplication(exclude = {DataSourceAutoConfiguration.class})"),
     "in its own way": {PROPERTIES: "spring.flyway.target=1"},
     "Flyway takes its migrations from": {PROPERTIES: "spring.flyway.locations=filesystem:/sql"},
     "not one plain name": {PROPERTIES: "spring.flyway.schemas=${SCHEMA}"},

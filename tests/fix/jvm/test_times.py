@@ -35,8 +35,7 @@ def test_java(tmp_path, before, after):
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ('"a", "2h", "1h"', '"a", "2h", "54m"'),
-        ('"a", "2h"', '"a", "2h", lockAtLeastFor = "54m"'),
+        ('name = "a", lockAtMostFor = "2h"', 'name = "a", lockAtMostFor = "2h", lockAtLeastFor = "54m"'),
         ('\n  name = "a",\n', '\n  name = "a",\n  lockAtMostFor = "54m",\n  lockAtLeastFor = "54m",\n'),
         ('\n  name = "a", // why\n', '\n  name = "a", // why\n  lockAtMostFor = "54m",\n  lockAtLeastFor = "54m",\n'),
     ],

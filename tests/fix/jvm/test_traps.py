@@ -42,6 +42,13 @@ JAVA_TRAPS = {
     | java("Web", "class Web { Jobs jobs; int limit() { return jobs.limit; } }"),
     "on its own object": jobs(f"{BILL}\n@PostConstruct void start() {{ this.bill(); }}"),
     "calls it too": java("Web", "class Web { Jobs jobs; void post() { jobs.bill(); } }"),
+    "`@EventListener` runs it too": method("@EventListener(Ready.class) public void bill()"),
+    "`@Retryable` runs it too": method("@Retryable public void bill()"),
+    "overrides a library's method": method("@Override public void run()"),
+    "may call it too": {
+        f"{JAVA}Web{n}.java": f"package shop; class Web{n} {{ Jobs jobs; void post() {{ jobs.bill(); }} }}"
+        for n in range(30)
+    },
     "the test": {TEST: "class JobsTest { @Autowired Jobs jobs; void test() { jobs.bill(); } }"},
     "only the interfaces": jobs(head="@Component\npublic class Jobs implements java.io.Serializable")
     | {spring.PROPERTIES: "spring.aop.proxy-target-class=false"},
@@ -82,6 +89,7 @@ def test_the_step_is_the_traps_own(tmp_path):
         method("void bill()"),
         method("protected synchronized Integer bill()"),
         made("jobs"),
+        jobs(f"{SCHEDULED}\npublic void bill() {{ bill(5); }}\npublic void bill(int limit) {{ WORK }}"),
         jobs(f"public int limit = 5;\n{BILL}\nprivate final void help() {{}}\npublic static final void tool() {{}}"),
         {TEST: "class JobsTest { void test() { new Jobs().bill(); } }"},
         jobs(BILL.replace('@Scheduled(cron = "0 0 2 * * *")', "@Nightly"))
