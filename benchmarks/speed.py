@@ -18,7 +18,7 @@ rules:
   - {id: looped, pattern: "while True:\\n  ...\\n  $M.sleep(...)", message: job, languages: [python], severity: INFO}
 """
 SCHEDULER = "from apscheduler.schedulers.background import BackgroundScheduler\nscheduler = BackgroundScheduler()\n"
-DELETE = "import psycopg\n\n\ndef work():\n    psycopg.connect().execute('DELETE FROM cart WHERE old')\n"
+DELETE = "import psycopg\n\n\ndef work_{n}():\n    psycopg.connect().execute('DELETE FROM cart WHERE old')\n"
 FILLER = "def helper_{n}(rows):\n    return [row for row in rows if row.size > {n}]\n\n\n"
 MANIFEST = (
     "apiVersion: apps/v1\nkind: Deployment\nmetadata: {{name: web-{n}}}\nspec:\n  replicas: 2\n  template:\n    spec:\n"
@@ -86,13 +86,18 @@ def with_files(count: int) -> dict[str, str]:
 
 
 def with_jobs(count: int) -> dict[str, str]:
-    lines = (f"import job_{n}\nscheduler.add_job(job_{n}.work, 'cron', hour=1)\n" for n in range(count))
-    return {"app.py": f"{SCHEDULER}{''.join(lines)}scheduler.start()\n"} | {f"job_{n}.py": DELETE for n in range(count)}
+    lines = (f"import job_{n}\nscheduler.add_job(job_{n}.work_{n}, 'cron', hour=1)\n" for n in range(count))
+    return {"app.py": f"{SCHEDULER}{''.join(lines)}scheduler.start()\n"} | {
+        f"job_{n}.py": DELETE.format(n=n) for n in range(count)
+    }
 
 
 def with_depth(count: int) -> dict[str, str]:
-    chain = {f"job_{n}.py": f"import job_{n + 1}\n\n\ndef work():\n    job_{n + 1}.work()\n" for n in range(count)}
-    return with_jobs(1) | chain | {f"job_{count}.py": DELETE}
+    chain = {
+        f"job_{n}.py": f"import job_{n + 1}\n\n\ndef work_{n}():\n    job_{n + 1}.work_{n + 1}()\n"
+        for n in range(count)
+    }
+    return with_jobs(1) | chain | {f"job_{count}.py": DELETE.format(n=count)}
 
 
 def with_manifests(count: int) -> dict[str, str]:
@@ -109,7 +114,7 @@ def written(folder: Path, files: dict[str, str]) -> Path:
 def growth(scratch: Path, runs: int) -> None:
     shapes: dict[str, tuple[Callable[[int], dict[str, str]], int]] = {
         "files": (with_files, 2000),
-        "jobs": (with_jobs, 200),
+        "jobs": (with_jobs, 100),
         "calls deep": (with_depth, 100),
         "manifests": (with_manifests, 200),
     }

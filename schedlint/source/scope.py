@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from schedlint.model import Language, Span
 from schedlint.source.body import Body
 from schedlint.source.facts import Call, Exit, Expr, Typed, written
+from schedlint.source.words import NAME_BYTES
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from schedlint.source.dialect import Dialect
 
 MAX_DEPTH = 200
+_ALIAS = re.compile(rb" as (\w+)")
+_LONGEST_NAME = 80
 _STAND_IN = re.compile(r"Memory|Dummy|Fake|Mock|Stub|Null|No[oO]p|Nop|Console")
 
 
@@ -159,7 +162,7 @@ class Module(Scope):
         self.language = language
         self.dialect = dialect
         self.too_deep_at: int | None = None
-        self._aliases: dict[str, frozenset[str]] = {}
+        self._aliases: dict[str, set[str]] | None = None
 
     def roots(self) -> list[Node]:
         """Its syntax trees. There are several where parts are parsed only when needed."""
@@ -168,12 +171,15 @@ class Module(Scope):
     def tree_at(self, offset: int) -> Node:
         return self.node
 
-    def aliases(self, name: str) -> frozenset[str]:
+    def aliases(self, name: str) -> set[str]:
         """The other names under which it may import this one."""
-        if name not in self._aliases:
-            found = re.findall(re.escape(name.encode()) + rb" as (\w+)", self.data) if name else ()
-            self._aliases[name] = frozenset(alias.decode() for alias in found)
-        return self._aliases[name]
+        if self._aliases is None:
+            self._aliases = {}
+            for found in _ALIAS.finditer(self.data):
+                before = self.data[max(0, found.start() - _LONGEST_NAME) : found.start()]
+                original = before[len(before.rstrip(NAME_BYTES)) :].decode()
+                self._aliases.setdefault(original, set()).add(found[1].decode())
+        return self._aliases.get(name, set())
 
     def comments(self, needle: str) -> dict[int, str]:
         """The comments that hold this text, by the line on which they hold it."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from schedlint.analysis.guards import conditions, decorators
 from schedlint.analysis.guards.attempts import Attempt
@@ -100,11 +101,11 @@ def _is_outer(name: str, scope: Scope) -> bool:
 
 def _taken_before(catalog: Catalog, frame: Frame, site: Site, stores: bool = False) -> tuple[list[Guard], set[Expr]]:
     """The guards that a site is under, and the conditions that they decide. With `stores`, it may assign a result."""
-    sites = frame.scope.body.sites
-    before = sites[: sites.index(site)] if site in sites else []
+    order, possible = _possible_takes(catalog, frame.scope)
     stored = site.value if stores and isinstance(site, Write) else None
     tested = _tested_calls(frame, site, stored)
-    likely = [each for each in before if each in tested or _may_take(catalog, each)]
+    before = (each for each in {*possible, *tested} if order.get(each, len(order)) < order.get(site, 0))
+    likely = sorted(before, key=order.__getitem__)
     if not likely and not frame.scope.header.decorators:
         return [], set()
     trace = trace_sites(frame, likely, _DEPTH)
@@ -127,6 +128,13 @@ def _taken_before(catalog: Catalog, frame: Frame, site: Site, stores: bool = Fal
             found.append(_with_one_shot(guard, attempt))
             decided |= attempt.reach.tests
     return found, decided
+
+
+@lru_cache(maxsize=64)
+def _possible_takes(catalog: Catalog, scope: Scope) -> tuple[dict[Site, int], list[Site]]:
+    """Each site's position, and those that may take a lock. One function may register hundreds of jobs."""
+    sites = scope.body.sites
+    return {site: i for i, site in enumerate(sites)}, [site for site in sites if _may_take(catalog, site)]
 
 
 def _with_one_shot(guard: Guard, attempt: Attempt) -> Guard:

@@ -1,7 +1,7 @@
 """From facts, which know only their lines, back to the syntax that an edit needs."""
 
 import builtins
-import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -10,6 +10,7 @@ from tree_sitter import Language, Node, Parser
 
 from schedlint.source.facts import Attr, Call, Const, Expr, Name, Op
 from schedlint.source.scope import Module, Scope
+from schedlint.source.words import word_offsets
 
 _PRECEDENCE = {"or": 0, "+": 1, "-": 1, "*": 2, "/": 2, "//": 2}
 _ATOM = 3
@@ -41,8 +42,8 @@ def is_deeper(node: Node, limit: int) -> bool:
 def mentions(module: Module, name: str) -> list[Node]:
     """The identifiers of this name in a file."""
     root = parse(module.data)
-    found = re.finditer(rb"(?<!\w)%s(?!\w)" % re.escape(name.encode()), module.data)
-    smallest = (root.descendant_for_byte_range(*each.span()) for each in found)
+    size = len(name.encode())
+    smallest = (root.descendant_for_byte_range(start, start + size) for start in word_offsets(module.data, name))
     return [node for node in smallest if node is not None and node.type == "identifier"]
 
 
@@ -76,7 +77,12 @@ def descendants(node: Node, line: int | None = None) -> Iterator[Node]:
         node = pending.pop()
         if line is None or first_line(node) <= line <= last_line(node):
             yield node
-            pending.extend(reversed(node.named_children))
+            children = node.named_children
+            if line is not None:
+                children = children[
+                    bisect_left(children, line, key=last_line) : bisect_right(children, line, key=first_line)
+                ]
+            pending.extend(reversed(children))
 
 
 def definition_of(node: Node) -> Node:

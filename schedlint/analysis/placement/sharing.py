@@ -12,6 +12,7 @@ from schedlint.source.facts import Attr, Call, Const, Expr, Name, written
 from schedlint.source.index import Index, Use
 from schedlint.source.scope import Module, Param, Scope
 from schedlint.source.values import Func, Known, Obj, Ref, Value
+from schedlint.source.words import has_word, word_offsets
 
 _IDENTIFIER = re.compile(r"(^|[._])(id|pk|uuid|name|slug|code|key)$")
 _PLAIN_TYPES = frozenset({"int", "str", "UUID", "date"})
@@ -31,14 +32,20 @@ def has_other_callers(index: Index, function: Scope, registration: Registration)
     passed = [node for node in named if node.parent is not None and node.parent.type not in _DECLARATIONS]
     if len(passed) > (0 if by_decorator else 1) or any(use.called for use in uses):
         return True
-    name, files = function.name.encode(), index.files
-    word = re.compile(rb"(?<!\w)%s(?!\w)" % re.escape(name))
-    if any(name in files.read(path) and word.search(files.read(path)) for path in files.tests if path.endswith(".py")):
+    name, files = function.name, index.files
+    if any(has_word(files.read(path), name) for path in files.tests if path.endswith(".py")):
         return True
-    # Calls, and dotted paths in strings.
-    use = re.compile(rb"(?<!\w)(?<!def )%s\(|[.:]%s[\"']" % (re.escape(name), re.escape(name)))
-    found = sum(len(use.findall(files.read(path))) for path in files.containing(function.name, (".py",)))
+    texts = map(files.read, files.containing(name, (".py",)))
+    found = sum(_is_call_or_path(data, start, name) for data in texts for start in word_offsets(data, name))
     return found > (0 if uses or by_decorator else 1)
+
+
+def _is_call_or_path(data: bytes, start: int, name: str) -> bool:
+    """Whether a name is called here, or ends a dotted path in a string."""
+    end = start + len(name.encode())
+    if data.startswith(b"(", end):
+        return not data.endswith(b"def ", 0, start)
+    return data.endswith((b".", b":"), 0, start) and data.startswith((b'"', b"'"), end)
 
 
 def _names(function: Scope, module: Module) -> set[str]:

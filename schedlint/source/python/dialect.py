@@ -19,6 +19,7 @@ from schedlint.source.python.imports import ModuleFinder
 from schedlint.source.python.statements import PythonModule
 from schedlint.source.scope import Module, Scope
 from schedlint.source.values import UNKNOWN, Known, Outside, Package, Value
+from schedlint.source.words import has_word
 
 _DEF = re.compile(rb"def ([\w\x80-\xff]+)")
 
@@ -128,8 +129,7 @@ class Python:
         if scope.name.startswith("_") and scope.owner is None:
             return [own]
         paths = self.index.files.beside(own, self.index.files.containing(scope.name, self.suffixes))
-        used = re.compile(re.escape(scope.name.encode()) + rb"\b(?<!\w" + re.escape(scope.name.encode()) + rb")")
-        paths = [path for path in paths if used.search(self.index.files.read(path))]
+        paths = [path for path in paths if has_word(self.index.files.read(path), scope.name)]
         if len(paths) < 4:
             return paths
         # A common name: keep the files that also name its module or its class.
