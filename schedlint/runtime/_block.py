@@ -68,7 +68,7 @@ class Block:
         if isinstance(error, GeneratorExit):  # The coroutine is being closed, and may not wait for anything.
             self._keeper.finish(lease, error)
         else:
-            await _in_thread(lambda: self._keeper.finish(lease, error))
+            await in_thread(lambda: self._keeper.finish(lease, error))
 
     def _begin(self) -> Lease | None:
         """The lease to run under if the store need not be asked: our own outer one, or the test switch's."""
@@ -92,12 +92,12 @@ class Block:
         import asyncio
 
         try:
-            return await _in_thread(self._acquire)
+            return await in_thread(self._acquire)
         except asyncio.CancelledError:
             # The store cannot be told to stop, and has often granted the lock.
             if lease := self._taken:
                 self._taken = None
-                await _in_thread(lambda: self._keeper.abandon(lease))
+                await in_thread(lambda: self._keeper.abandon(lease))
             raise
 
     def _enter(self, lease: Lease) -> Lease:
@@ -121,7 +121,7 @@ def _current_task() -> object:
         return None
 
 
-async def _in_thread(call: Callable[[], T]) -> T:
+async def in_thread(call: Callable[[], T]) -> T:
     """Run `call` off the event loop. A cancellation is raised only once it has ended."""
     import asyncio
 

@@ -64,7 +64,7 @@ class Keeper:
             request = self._past_the_hold(store, request)
         began = monotonic()
         try:
-            token, sent, _ = self._retried(lambda: store.acquire(request))
+            token, sent, _ = self.retried(lambda: store.acquire(request))
             deadline = max(began + request.terms.hold / SECOND, sent + terms.lease / SECOND)
             if token is not None and monotonic() >= deadline:
                 raise StoreError("the store's answer took longer than lock_at_most_for")
@@ -79,7 +79,7 @@ class Keeper:
 
     def _past_the_hold(self, store: Store, request: Request) -> Request:
         """A manual run displaces a finished holder and keeps what is left of its hold. It adds none of its own."""
-        state, _, _ = self._retried(lambda: store.state(request.name))
+        state, _, _ = self.retried(lambda: store.state(request.name))
         terms = request.terms._replace(hold=0, period=0, slack=0)
         if state and state.finished and state.remaining > 0:
             return Request(request.name, request.owner, terms._replace(hold=state.remaining), displaces=state.owner)
@@ -104,9 +104,9 @@ class Keeper:
         lease._ended = True
         self._renewer.get().remove(lease)
         try:
-            released, _, retried = self._retried(lambda: lease._store.release(request, lease.token))
+            released, _, repeated = self.retried(lambda: lease._store.release(request, lease.token))
             # A retry cannot tell a lost lease from its own first attempt having worked.
-            lost = lost or not (released or retried)
+            lost = lost or not (released or repeated)
         except Exception as error:
             self._report(lease, "was not released, and stays taken until its lease ends", error)
         if lost:
@@ -122,7 +122,7 @@ class Keeper:
         if monotonic() - lease._started >= terms.renew_for / SECOND:
             return lease._deadline
         try:
-            renewed, sent, _ = self._retried(lambda: lease._store.renew(lease._request), _RETRY_PAUSES[:1])
+            renewed, sent, _ = self.retried(lambda: lease._store.renew(lease._request), _RETRY_PAUSES[:1])
         except Exception as error:
             self._report(lease, "was not renewed", error)
             return min(monotonic() + min(terms.lease / SECOND / 10, 10), lease._deadline)
@@ -151,7 +151,7 @@ class Keeper:
             "store-error", lease._job, lease.name, lease.token, error=_explained(lease.name, outcome, error)
         )
 
-    def _retried(self, call: Callable[[], T], pauses: tuple[float, ...] = _RETRY_PAUSES) -> tuple[T, float, bool]:
+    def retried(self, call: Callable[[], T], pauses: tuple[float, ...] = _RETRY_PAUSES) -> tuple[T, float, bool]:
         """The answer, when the attempt that got it began, and whether an earlier attempt failed."""
         began = sent = monotonic()
         attempt = 0

@@ -14,6 +14,8 @@ from ._terms import Terms, keyed_name
 P = ParamSpec("P")
 R = TypeVar("R")
 
+_ON_THE_ASYNC_DEF = "put @locks.singleton directly on the `async def`"
+
 
 class Singleton:
     """What `locks.singleton(...)` returns."""
@@ -33,12 +35,8 @@ class Singleton:
     def __call__(self, function: Callable[P, R]) -> Callable[P, R | None]: ...
 
     def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        if isinstance(function, staticmethod | classmethod | type) or not callable(function):
-            raise TypeError("put @locks.singleton directly on a function, below @staticmethod or @classmethod")
-        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
-            raise TypeError("a generator cannot be a singleton: its body would run after the lock was released")
-        is_async = inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
-        return functools.wraps(function)(self._async(function) if is_async else self._plain(function))
+        wrap = self._async if is_async(function, "singleton") else self._plain
+        return functools.wraps(function)(wrap(function))
 
     def _block(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Block:
         name = keyed_name(self._name, self._key(*args, **kwargs)) if self._key else self._name
@@ -50,7 +48,7 @@ class Singleton:
             try:
                 with block:
                     entered = True
-                    return self._finished(function(*args, **kwargs))
+                    return refuse_coroutine(function(*args, **kwargs), _ON_THE_ASYNC_DEF)
             except (LockBusy, StoreError):
                 if entered or block.manual:
                     raise
@@ -72,11 +70,18 @@ class Singleton:
 
         return locked
 
-    def _finished(self, result: object) -> object:
-        if isinstance(result, CoroutineType):
-            result.close()
-            raise TypeError(
-                f"the job {self._name!r} returned a coroutine, which would run without the lock: "
-                "put @locks.singleton directly on the `async def`"
-            )
-        return result
+
+def is_async(function: object, decorator: str) -> bool:
+    """Refuses what a decorator of ours cannot wrap."""
+    if isinstance(function, staticmethod | classmethod | type) or not callable(function):
+        raise TypeError(f"put @locks.{decorator} directly on a function, below @staticmethod or @classmethod")
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        raise TypeError(f"@locks.{decorator} cannot go on a generator, whose body would run after the call had ended")
+    return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
+
+
+def refuse_coroutine(result: R, remedy: str) -> R:
+    if isinstance(result, CoroutineType):
+        result.close()
+        raise TypeError(f"the call returned a coroutine of {result.__qualname__}, which would run unguarded: {remedy}")
+    return result

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ._durations import SECOND, Duration, microseconds
 
 NAME_LIMIT = 64
+_KEY_LIMIT = 255
 DEFAULT_LEASE = 300 * SECOND
 DEFAULT_RENEW_FOR = "24h"
 _PLAIN = re.compile(r"[a-z0-9_.-]+")
@@ -61,7 +62,7 @@ def keyed_name(name: str, key: object) -> str:
 
     Replicas of different releases must agree on the result, so it can never change.
     """
-    parts = [_key_text(part) for part in (key if isinstance(key, tuple | list) else [key])]
+    parts = [key_text(part) for part in (key if isinstance(key, tuple | list) else [key])]
     full = ":".join([name, *parts])
     if len(full) <= NAME_LIMIT and all(map(_PLAIN.fullmatch, parts)):
         return full
@@ -72,11 +73,25 @@ def keyed_name(name: str, key: object) -> str:
     return f"{readable[: NAME_LIMIT - 17]}~{digest.hexdigest()[:16]}"
 
 
-def _key_text(part: object) -> str:
+def stored_key(key: str) -> str:
+    """The key itself, unless a database could cut it or confuse it with another. This can never change."""
+    if not isinstance(key, str):
+        raise TypeError(f"a key is text that names the effect, as in f'reward:{{day}}:{{member.id}}', not {type(key)}")
+    if not key:
+        raise ValueError("a key cannot be empty")
+    if len(key) <= _KEY_LIMIT and key.isascii() and key.isprintable() and key[-1] != " ":
+        return key
+    from hashlib import sha256
+
+    readable = "".join(character if " " <= character <= "~" else "?" for character in key[: _KEY_LIMIT - 65])
+    return f"{readable}~{sha256(key.encode(errors='surrogatepass')).hexdigest()}"
+
+
+def key_text(part: object) -> str:
     from uuid import UUID
 
     if isinstance(part, Enum):
-        return _key_text(part.value)
+        return key_text(part.value)
     if part is None or isinstance(part, str | int | float | date | UUID):
         return str(part)
     # The text of any other object may hold its address, which would give each process a lock of its own.

@@ -52,7 +52,7 @@ _switched_on: list[_Granting] = []
 
 @contextmanager
 def without_store() -> Iterator[None]:
-    """Inside this block every lock is granted, in all threads, and no store is opened. Also works as a decorator."""
+    """Inside this block every lock and key is granted, in all threads, and no store is opened. Also a decorator."""
     store = _Granting()
     _switched_on.append(store)
     try:

@@ -8,6 +8,8 @@ from schedlint.runtime import Locks
 from tests import servers
 from tests.runtime.support import Database
 
+UNMADE = {("warning", "keys"), ("warning", "runs"), ("warning", "shards")}
+
 
 @pytest.fixture
 def command(capsys):
@@ -40,20 +42,20 @@ def database(request):
 def test_from_no_table_to_working_locks_for_a_limited_role(database, command, check):
     url, role = database.new_role("hunter2")
     assert check(database.url) == (0, {("warning", "table")})
-    assert check(url) == (1, {("error", "table")}), "and the first check created nothing"
+    assert check(url) == (1, {("error", "table"), *UNMADE}), "and the first check created nothing"
 
-    create, grant, _ = command("schema", database.kind, "--grant", role)[1].split(";")
+    create, grant, _ = command("schema", database.kind, "--locks-only", "--grant", role)[1].split(";")
     database.sql(create)
     database.sql(f"GRANT SELECT ON shedlock TO {role}")
-    assert check(url) == (1, {("error", "rights")})
+    assert check(url) == (1, {("error", "rights"), *UNMADE})
 
     database.sql(grant)
-    assert check(url) == (0, set())
+    assert check(url) == (0, UNMADE)
     assert database.sql("SELECT * FROM shedlock") == []
 
 
 def test_a_table_without_a_primary_key(database, command):
-    database.sql(command("schema", database.kind)[1].replace("PRIMARY KEY", ""))
+    database.sql(command("schema", database.kind, "--locks-only")[1].replace("PRIMARY KEY", ""))
     status, output = command("check", database.url)
     assert status == 1
     assert "no primary key" in output
@@ -61,12 +63,14 @@ def test_a_table_without_a_primary_key(database, command):
 
 def test_columns_that_shift_with_the_time_zone(database, command, check):
     zoned = {"postgresql": "TIMESTAMPTZ(0)", "mariadb": "TIMESTAMP"}[database.kind]
-    database.sql(command("schema", database.kind)[1].replace("TIMESTAMP", zoned).replace("DATETIME(6)", zoned))
+    database.sql(
+        command("schema", database.kind, "--locks-only")[1].replace("TIMESTAMP", zoned).replace("DATETIME(6)", zoned)
+    )
     assert check(database.url) == (0, {("warning", "time zone"), ("warning", "precision")})
 
 
 def test_a_client_that_writes_local_time(database, command, check):
-    database.sql(command("schema", database.kind)[1])
+    database.sql(command("schema", database.kind, "--locks-only")[1])
     database.sql("INSERT INTO shedlock VALUES ('job', '2099-01-01', '2099-01-01', 'jvm')")
     assert check(database.url) == (1, {("error", "time zone")})
 
@@ -110,7 +114,7 @@ def test_locks(server, request, command, monkeypatch):
 
 def test_what_others_wrote_stays_text(command, tmp_path):
     database = Database("sqlite", f"sqlite:///{tmp_path}/locks.db")
-    database.sql(command("schema", "sqlite")[1])
+    database.sql(command("schema", "sqlite", "--locks-only")[1])
     database.sql("INSERT INTO shedlock VALUES ('job', '2000-01-01', '2000-01-01', '\x1b[2Jhost')")
     assert command("locks", database.url)[1].splitlines()[1].split() == ["job", "free", "-", r"\x1b[2Jhost"]
     assert command("schema", "--grant", 'a"; DROP')[1].endswith('TO "a""; DROP";\n')

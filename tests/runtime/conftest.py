@@ -17,6 +17,26 @@ def new_database(request, tmp_path):
     return make
 
 
+@pytest.fixture(scope="session")
+def reused_databases():
+    return {}
+
+
+@pytest.fixture
+def empty_database(new_database, reused_databases):
+    """Like `new_database`, but one for each kind and test. Emptying PostgreSQL's is far quicker than making one."""
+
+    def make(kind):
+        if kind != "postgresql":
+            return new_database(kind)
+        if kind not in reused_databases:
+            reused_databases[kind] = new_database(kind)
+        reused_databases[kind].sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+        return reused_databases[kind]
+
+    return make
+
+
 @pytest.fixture(params=["postgresql", "pgbouncer", "mariadb", "redis", "sqlite"])
 def database(request, new_database):
     return new_database(request.param)

@@ -8,8 +8,9 @@ import math
 import os
 import sys
 import time
+from datetime import date
 
-from schedlint.runtime import Lease, LeaseLost, Locks, current_lease
+from schedlint.runtime import Lease, LeaseLost, Locks, by_range, current_lease
 
 url, part, *arguments = sys.argv[1:]
 events = []
@@ -117,6 +118,63 @@ def fork():
         say("child gone")
         hear()
     say(events[-1:])
+
+
+def keys(count, journal):
+    """Races for each key, in a transaction and outside one. Rolls back the first win of every other key."""
+    connection, rollbacks = connect(), 0
+    cursor = connection.cursor()
+
+    @locks.once(key=lambda number: f"outside:{number}")
+    def outside(number):
+        with open(journal, "a") as file:
+            file.write(f"{number}\n")
+
+    def inside(number, keep):
+        try:
+            cursor.execute("BEGIN")
+            if won := locks.claim(f"inside:{number}", connection):
+                cursor.execute(f"INSERT INTO effects VALUES ({number})")
+            cursor.execute("COMMIT" if keep else "ROLLBACK")
+        except Exception as error:
+            if error.args[0] != 1213:  # InnoDB finds a deadlock between two that wait for a key that is rolled back.
+                raise
+            return inside(number, keep)
+        return won
+
+    say("ready")
+    hear()
+    for number in range(int(count)):
+        rollbacks += number % 2 and inside(number, keep=False)
+        inside(number, keep=True)
+        outside(number)
+    say(rollbacks)
+
+
+def connect():
+    from urllib.parse import urlsplit
+
+    parts = urlsplit(url)
+    if parts.scheme == "sqlite":
+        import sqlite3
+
+        return sqlite3.connect(parts.path, isolation_level=None, timeout=60)
+    if parts.scheme == "mysql":
+        import pymysql
+
+        return pymysql.connect(host=parts.hostname, port=parts.port, user="root", database=parts.path[1:])
+    import psycopg
+
+    return psycopg.connect(url, autocommit=True, prepare_threshold=None)
+
+
+def crash_in_effect():
+    locks.once(key=lambda: "mail", doubt_after=0.1)(lambda: (say("ready"), hear()))()
+
+
+def hang_in_shard():
+    job = locks.batch("job", shards=by_range(1, 30, 10), lock_at_most_for=1)
+    job(lambda shard: shard.number and (say("ready"), hear()))(date(2026, 3, 1))
 
 
 globals()[part](*arguments)

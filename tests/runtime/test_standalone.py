@@ -25,6 +25,7 @@ def test_importing_and_decorating_load_no_driver_and_none_of_the_linter():
         before = set(sys.modules)
         from schedlint.runtime import Locks
         Locks("postgresql://db/app").singleton("job", every="5m")(print)
+        Locks("postgresql://db/app").batch("job")(Locks("postgresql://db/app").once(key=str)(print))
         print(*set(sys.modules) - before)
     """)
     foreign = {name for name in loaded if name.partition(".")[0] not in sys.stdlib_module_names}
@@ -43,15 +44,18 @@ def test_a_copy_runs_under_another_name_on_the_oldest_python_here(tmp_path):
     shutil.copytree(RUNTIME, tmp_path / "job_locks")
     oldest = [*glob.glob(os.path.expanduser("~/.pyenv/versions/3.10.*/bin/python")), sys.executable][0]
     code = """
-        import asyncio, importlib, pkgutil, job_locks
+        import asyncio, datetime, importlib, pkgutil, job_locks
         for module in pkgutil.walk_packages(job_locks.__path__, "job_locks."):
             if not module.name.endswith("prometheus"):
                 importlib.import_module(module.name)
         locks = job_locks.Locks("sqlite:///locks.db")
         job = locks.singleton("job", every="1h", key=lambda *arguments: arguments)(asyncio.sleep)
         print(asyncio.run(job(0, "Ran")), asyncio.run(job(0, "Ran")))
+        send = locks.once(key=str)(print)
+        batch = locks.batch("batch", shards=job_locks.by_hash(2))(lambda shard: shard.call(1, send, "Sent"))
+        print(batch(datetime.date.today()).status)
     """
-    assert python(code, "-S", "-W", "error", program=oldest, cwd=tmp_path) == ["Ran", "None"]
+    assert python(code, "-S", "-W", "error", program=oldest, cwd=tmp_path) == ["Ran", "None", "Sent", "success"]
 
 
 def test_jobs_go_on_after_the_main_thread_has_ended(tmp_path):

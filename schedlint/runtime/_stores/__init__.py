@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 from .._errors import ConfigurationError
@@ -24,9 +25,15 @@ def from_environment(variable: str) -> Callable[[], str]:
     return read
 
 
-def library_of(value: object) -> set[str]:
+def library_of(value: object) -> frozenset[str]:
     """The top-level packages that define the class of `value` and its bases. Imports none of them."""
-    return {kind.__module__.partition(".")[0] for kind in value.__class__.__mro__}
+    kind: type = value.__class__
+    return _libraries(kind)
+
+
+@lru_cache(maxsize=64)
+def _libraries(kind: type) -> frozenset[str]:
+    return frozenset(base.__module__.partition(".")[0] for base in kind.__mro__)
 
 
 def open_store(source: object, settings: Settings) -> Store:

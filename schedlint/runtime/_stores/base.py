@@ -76,8 +76,7 @@ class Store(ABC):
     """Each method raises only `StoreError` or `ConfigurationError`, with no password in it."""
 
     def new_owner(self) -> str:
-        # ShedLock's bare host name would let one worker release the lock of another on the same host.
-        return f"{_host_name()}:{os.getpid()}:{os.urandom(12).hex()}"
+        return new_owner()
 
     @abstractmethod
     def acquire(self, request: Request) -> int | None:
@@ -110,6 +109,11 @@ class Store(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+
+def new_owner() -> str:
+    # ShedLock's bare host name would let one worker release the lock of another on the same host.
+    return f"{_host_name()}:{os.getpid()}:{os.urandom(12).hex()}"
 
 
 @cache

@@ -45,10 +45,7 @@ class DbApiConnection:
 
     def execute(self, sql: str, parameters: Parameters) -> Result:
         with self._watch:
-            result = on_cursor(self._cursor, sql, parameters, self._marker)
-        if result.rows and isinstance(result.rows[0], dict):  # The application chose dictionary rows.
-            return result._replace(rows=[list(dict(row).values()) for row in result.rows])
-        return result
+            return on_cursor(self._cursor, sql, parameters, self._marker)
 
     def close(self) -> None:
         self._raw.close()

@@ -43,7 +43,11 @@ class Dialect(ABC):
     now: str
     """The database's clock, in microseconds since 1970 UTC. It stands still within a statement."""
     greatest, least, divide = "GREATEST", "LEAST", "/"
-    name_type, time_type, table_options = "VARCHAR(64)", "TIMESTAMP", ""
+    time_type, table_options = "TIMESTAMP", ""
+    exact_text, long_text = "", "TEXT"
+    counted = " RETURNING 1"
+    """Added to a statement so that every driver tells how many rows it changed."""
+    one_writer = False
     on_connect = ""
     unflushed = ""
     """Added to a statement whose loss in a crash is harmless, so that it need not wait for the disk."""
@@ -68,18 +72,26 @@ class Dialect(ABC):
     def describe(self, execute: Execute) -> Table | None: ...
 
     @abstractmethod
+    def columns(self, table: str) -> tuple[str, Parameters]:
+        """A query with a row for each column of any table: its name, and whether it is part of the primary key."""
+
+    @abstractmethod
     def pin(self) -> str:
         """Returns a row if :owner has :name, and keeps rivals off it until the transaction ends."""
 
     def ddl(self) -> str:
-        return (
-            f"CREATE TABLE IF NOT EXISTS {self.table} (\n"
-            f"    name {self.name_type} NOT NULL PRIMARY KEY,\n"
-            f"    lock_until {self.time_type} NOT NULL,\n"
-            f"    locked_at {self.time_type} NOT NULL,\n"
-            "    locked_by VARCHAR(255) NOT NULL\n"
-            f"){self.table_options}"
-        )
+        name = f"name VARCHAR(64){self.exact_text} NOT NULL PRIMARY KEY"
+        times = [f"{column} {self.time_type} NOT NULL" for column in ("lock_until", "locked_at")]
+        return self.create_table(self.table, [name, *times, "locked_by VARCHAR(255) NOT NULL"])
+
+    def create_table(self, table: str, lines: list[str], sparse_index: str = "") -> str:
+        """`sparse_index` is a column that is searched, and NULL in nearly every row."""
+        body = ",\n    ".join(lines)
+        return f"CREATE TABLE IF NOT EXISTS {table} (\n    {body}\n){self.table_options}"
+
+    def insert_new(self, table: str, columns: str, values: str, key: str) -> str:
+        """Inserts a row unless its key exists, without an error that would end the caller's transaction."""
+        return f"INSERT INTO {table} ({columns}) VALUES ({values}) ON CONFLICT ({key}) DO NOTHING"
 
     def create_once(self, ddl: str) -> str:
         return ddl
@@ -139,6 +151,18 @@ class PostgreSql(Dialect):
     def pin(self) -> str:
         return f"SELECT 1 FROM {self.table} WHERE name = :name AND locked_by = :owner FOR KEY SHARE"
 
+    def create_table(self, table: str, lines: list[str], sparse_index: str = "") -> str:
+        ddl = super().create_table(table, lines)
+        name = f"{table.rpartition('.')[2]}_{sparse_index}"
+        index = f"CREATE INDEX IF NOT EXISTS {name} ON {table} ({sparse_index}) WHERE {sparse_index} IS NOT NULL"
+        return f"{ddl};\n{index}" if sparse_index else ddl
+
+    def columns(self, table: str) -> tuple[str, Parameters]:
+        sql = """SELECT attname,
+                     EXISTS (SELECT 1 FROM pg_index WHERE indrelid = attrelid AND indisprimary AND attnum = ANY(indkey))
+                 FROM pg_attribute WHERE attrelid = to_regclass(:table) AND attnum > 0 AND NOT attisdropped"""
+        return sql, {"table": table}
+
     def create_once(self, ddl: str) -> str:
         # IF NOT EXISTS alone fails when two connections race.
         return f"DO $$ BEGIN PERFORM pg_advisory_xact_lock(hashtext('schedlint')); {ddl}; END $$"
@@ -171,7 +195,8 @@ class MySql(Dialect):
     now = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))"
     divide = "DIV"
     # The default collation would make `Job` and `job` one lock, and TIMESTAMP shifts with the connection's zone.
-    name_type, time_type = "VARCHAR(64) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin", "DATETIME(6)"
+    exact_text, time_type = " CHARACTER SET utf8mb4 COLLATE utf8mb4_bin", "DATETIME(6)"
+    long_text, counted = "MEDIUMTEXT", ""
     table_options = " ENGINE=InnoDB"
     # All clients of a table with TIMESTAMP columns must share one zone. The server's is the one that a JVM gets.
     on_connect = "SET time_zone = DEFAULT"
@@ -201,6 +226,19 @@ class MySql(Dialect):
 
     def insert(self, values: str) -> str:
         return f"{self.insert_into()} VALUES ({values})"  # IGNORE would also hide a value that does not fit.
+
+    def insert_new(self, table: str, columns: str, values: str, key: str) -> str:
+        # Unlike an upsert's, this row count does not depend on the connection's flags. Callers pass values that fit.
+        return f"INSERT IGNORE INTO {table} ({columns}) VALUES ({values})"
+
+    def create_table(self, table: str, lines: list[str], sparse_index: str = "") -> str:
+        return super().create_table(table, [*lines, f"KEY ({sparse_index})"] if sparse_index else lines)
+
+    def columns(self, table: str) -> tuple[str, Parameters]:
+        sql = """SELECT column_name, column_key = 'PRI' FROM information_schema.columns
+                 WHERE table_schema = COALESCE(NULLIF(:schema, ''), DATABASE()) AND table_name = :table"""
+        schema, _, name = table.rpartition(".")
+        return sql, {"schema": schema, "table": name}
 
     def pin(self) -> str:
         return f"SELECT 1 FROM {self.table} WHERE name = :name AND locked_by = :owner LOCK IN SHARE MODE"
@@ -238,6 +276,10 @@ class MySql(Dialect):
 class Sqlite(Dialect):
     now = "(CAST(ROUND((julianday('now') - 2440587.5) * 86400000) AS INTEGER) * 1000)"
     greatest, least = "MAX", "MIN"
+    one_writer = True
+
+    def columns(self, table: str) -> tuple[str, Parameters]:
+        return "SELECT name, pk FROM pragma_table_info(:table)", {"table": table.rpartition(".")[2]}
 
     def micros(self, column: str) -> str:
         return f"(CAST(ROUND((julianday({column}) - 2440587.5) * 86400000) AS INTEGER) * 1000)"

@@ -1,18 +1,24 @@
 """Test a live SQL store without changing it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from .._durations import SECOND
 from .._errors import StoreError
 from .base import Finding
 from .dialects import COLUMNS
 from .sql import SqlStore
+from .tables import FORMAT, LAYOUTS
 
 _OUR_OWNER = re.compile(r":\d+:[0-9a-f]{24}\b")
 
 
 def check(store: SqlStore) -> Iterator[Finding]:
+    yield from _lock_table(store)
+    yield from _other_tables(store)
+
+
+def _lock_table(store: SqlStore) -> Iterator[Finding]:
     dialect, name = store.dialect, store.dialect.table
     table = dialect.describe(store.execute)
     yield Finding("ok", "connection", "the database answers")
@@ -29,7 +35,7 @@ def check(store: SqlStore) -> Iterator[Finding]:
     yield Finding("ok", "primary key", f"`name` is unique in {name}")
     if table.tick >= SECOND:
         yield Finding("warning", "precision", "times are kept in whole seconds, so leases and holds are rounded up")
-    refused = list(_refused_rights(store))
+    refused = list(_refused_rights(store, name, COLUMNS, ("SELECT", "INSERT", "UPDATE")))
     yield from refused or [Finding("ok", "rights", "this role can select, insert and update")]
     cautions = [*dialect.cautions(store.execute, table), *([] if refused else _clocks_ahead(store))]
     yield from cautions
@@ -37,15 +43,37 @@ def check(store: SqlStore) -> Iterator[Finding]:
         yield Finding("ok", "time zone", "the columns hold UTC, whatever the zone of a connection")
 
 
-def _refused_rights(store: SqlStore) -> Iterator[Finding]:
-    table = store.dialect.table
-    select = f"SELECT {', '.join(COLUMNS)} FROM {table} WHERE 1 = 0"
-    same = ", ".join(f"{column} = {column}" for column in COLUMNS[1:])
-    for sql in (select, f"{store.dialect.insert_into()} {select}", f"UPDATE {table} SET {same} WHERE 1 = 0"):
+def _other_tables(store: SqlStore) -> Iterator[Finding]:
+    """The tables of keys and runs, which an application that only takes locks does without."""
+    for layout in LAYOUTS:
+        name, subject = layout.table(store.dialect), layout.name.removeprefix("schedlint_")
+        fault = layout.fault(store.execute(*layout.inspection(store.dialect)))
+        if fault is None and store.dialect.may_create(store.execute):
+            yield Finding("ok", subject, f"{name} does not exist yet; its first use will create it")
+        elif fault is None:
+            message = f"{name} is missing or hidden, and this role cannot create it. Locks work without it"
+            yield Finding("warning", subject, message)
+        elif fault:
+            yield Finding("error", subject, f"{name} {fault}")
+        else:
+            refused = list(_refused_rights(store, name, list(layout.columns), layout.rights))
+            yield from refused or [Finding("ok", subject, f"{name} is in format {FORMAT}, and this role can use it")]
+
+
+def _refused_rights(store: SqlStore, table: str, columns: Sequence[str], rights: Sequence[str]) -> Iterator[Finding]:
+    select = f"SELECT {', '.join(columns)} FROM {table} WHERE 1 = 0"
+    same = ", ".join(f"{column} = {column}" for column in columns[1:])
+    statements = {
+        "SELECT": select,
+        "INSERT": f"INSERT INTO {table} ({', '.join(columns)}) {select}",
+        "UPDATE": f"UPDATE {table} SET {same} WHERE 1 = 0",
+        "DELETE": f"DELETE FROM {table} WHERE 1 = 0",
+    }
+    for right in rights:
         try:
-            store.execute(sql)
+            store.execute(statements[right])
         except StoreError as error:
-            yield Finding("error", "rights", f"{sql.split()[0]} on {table} fails: {error}")
+            yield Finding("error", "rights", f"{right} on {table} fails: {error}")
 
 
 def _clocks_ahead(store: SqlStore) -> Iterator[Finding]:

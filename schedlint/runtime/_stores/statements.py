@@ -13,12 +13,18 @@ from . import library_of
 Parameters = Mapping[str, object]
 
 _PARAMETER = re.compile(r"(?<![:\w]):([a-z_]+)")
+_MYSQL_IN_TRANSACTION = 1
 
 
 class Result(NamedTuple):
     rows: Sequence[Sequence[Any]]
     changed: int = 0
     last_id: int = 0
+
+    @property
+    def affected(self) -> int:
+        """The number of rows changed. With RETURNING, some drivers tell it only by the rows."""
+        return len(self.rows) or max(self.changed, 0)
 
 
 @lru_cache(maxsize=1024)
@@ -37,13 +43,29 @@ def bind(sql: str, parameters: Parameters, marker: str) -> tuple[str, list[objec
 def on_cursor(cursor: Any, sql: str, parameters: Parameters, marker: str) -> Result:
     cursor.execute(*bind(sql, parameters, marker))
     rows = cursor.fetchall() if cursor.description else []
-    return Result(rows, cursor.rowcount, getattr(cursor, "lastrowid", 0) or 0)
+    return Result(_sequences(rows), cursor.rowcount, getattr(cursor, "lastrowid", 0) or 0)
+
+
+def _sequences(rows: Sequence[Any]) -> Sequence[Sequence[Any]]:
+    """The application may have chosen dictionary rows."""
+    return [list(row.values()) for row in rows] if rows and isinstance(rows[0], dict) else rows
+
+
+@lru_cache(maxsize=64)
+def _is_async(kind: type) -> bool:
+    return inspect.iscoroutinefunction(getattr(kind, "execute", None))
+
+
+def _unwrapped(connection: Any) -> Any:
+    """The driver's own connection, if this is the proxy that SQLAlchemy's `raw_connection()` lends."""
+    return connection.dbapi_connection if hasattr(type(connection), "driver_connection") else connection
 
 
 def in_transaction(connection: Any, sql: str, parameters: Parameters) -> Result:
     """Run in the caller's transaction. The driver's errors are the caller's to see."""
+    connection = _unwrapped(connection)
     libraries = library_of(connection)
-    if inspect.iscoroutinefunction(getattr(connection, "execute", None)):
+    if _is_async(connection.__class__):
         raise TypeError("this connection is asynchronous: await the method whose name ends in _async")
     if "sqlalchemy" in libraries and hasattr(connection, "scalar"):
         from sqlalchemy import text
@@ -61,7 +83,7 @@ def in_transaction(connection: Any, sql: str, parameters: Parameters) -> Result:
 
 async def in_transaction_async(connection: Any, sql: str, parameters: Parameters) -> Result:
     libraries = library_of(connection)
-    if inspect.iscoroutinefunction(getattr(connection, "execute", None)) or "asyncpg" in libraries:
+    if _is_async(connection.__class__) or "asyncpg" in libraries:
         if "sqlalchemy" in libraries:
             from sqlalchemy import text
 
@@ -72,8 +94,43 @@ async def in_transaction_async(connection: Any, sql: str, parameters: Parameters
             return Result(rows, len(rows))
         if "psycopg" in libraries:
             cursor = await connection.execute(*bind(sql, parameters, "%s"))
-            return Result(await cursor.fetchall() if cursor.description else [], cursor.rowcount)
+            return Result(_sequences(await cursor.fetchall()) if cursor.description else [], cursor.rowcount)
     raise TypeError(f"expected an async connection of asyncpg, psycopg or SQLAlchemy, not {type(connection)}")
+
+
+def commits_at_once(connection: Any) -> bool:
+    """Whether a statement on it is known to commit by itself. Asks the driver, and not the server."""
+    connection = _unwrapped(connection)
+    libraries = library_of(connection)
+    if _is_async(connection.__class__):
+        return False  # `in_transaction` refuses it in better words.
+    if "sqlalchemy" in libraries and hasattr(connection, "scalar"):
+        bound = connection if hasattr(connection, "dialect") else connection.connection()
+        return bool(bound._is_autocommit_isolation())  # The public getters leave out AUTOCOMMIT, or ask the server.
+    if hasattr(connection, "vendor"):
+        return bool(connection.get_autocommit())
+    if "psycopg" in libraries and hasattr(connection, "pgconn"):  # `info` costs an object for each call.
+        return bool(connection.autocommit and not connection.pgconn.transaction_status)
+    if "psycopg2" in libraries and hasattr(connection, "info"):
+        return bool(connection.autocommit and not connection.info.transaction_status)
+    if "pymysql" in libraries and hasattr(connection, "server_status"):
+        return bool(connection.get_autocommit() and not connection.server_status & _MYSQL_IN_TRANSACTION)
+    if "sqlite3" in libraries and hasattr(connection, "in_transaction"):
+        manual = connection.isolation_level is None or getattr(connection, "autocommit", None) is True
+        return manual and not connection.in_transaction
+    return False
+
+
+async def commits_at_once_async(connection: Any) -> bool:
+    libraries = library_of(connection)
+    if "asyncpg" in libraries:  # A pool has no such method, and no transaction.
+        return not (hasattr(connection, "is_in_transaction") and connection.is_in_transaction())
+    if not _is_async(connection.__class__):
+        return False
+    if "sqlalchemy" in libraries:
+        bound = connection if hasattr(connection, "dialect") else await connection.connection()
+        return commits_at_once(bound.sync_connection)
+    return "psycopg" in libraries and connection.autocommit and not connection.info.transaction_status
 
 
 def _from_sqlalchemy(result: Any) -> Result:
