@@ -13,7 +13,7 @@ servers:
 # Commands that run a queue's workers or its scheduler. `words` must all be on the command line, with one of `needs`
 # and none of `unless`. `schedules` names the entries of rules/schedulers that it runs; `alone` if it does no more.
 queues:
-  - {words: [celery, beat], schedules: [celery], alone: true}
+  - {words: [celery, beat], unless: [worker], schedules: [celery], alone: true}
   - {words: [celery], needs: [-B, --beat], schedules: [celery]}
   - {words: [celery, worker]}
   - {words: [celery, flower]}
@@ -21,6 +21,8 @@ queues:
   - {words: [huey_consumer]}
   - {words: [run_huey], unless: [-n, --no-periodic], schedules: [huey]}
   - {words: [run_huey]}
+  - {words: [djangohuey], unless: [-n, --no-periodic], schedules: [huey]}
+  - {words: [djangohuey]}
   - {words: [rq, cron], schedules: [rq], alone: true}
   - {words: [rq, worker]}
   - {words: [rqcron], schedules: [rq], alone: true}
@@ -43,7 +45,8 @@ wrappers: {
   tini: 0, dumb-init: 0, catatonit: 0, nohup: 0, nice: 0, time: 0, env: 0, sudo: 0, stdbuf: 0, xvfb-run: 0, setsid: 0,
   gosu: 1, su-exec: 1, chpst: 0, ddtrace-run: 0, opentelemetry-instrument: 0, newrelic-admin: 1, start-pgbouncer: 0,
   start-nginx: 0, poetry: 1, pipenv: 1, uv: 1, pdm: 1, hatch: 1, rye: 1, pixi: 1, conda: 1, micromamba: 1, doppler: 1,
-  dotenv: 1, watchfiles: 0, watchmedo: 1, wait-for-it: 1, wait-for: 1, dockerize: 0, chamber: 2,
+  dotenv: 1, watchfiles: 0, watchmedo: 1, wait-for-it: 1, wait-for: 1, dockerize: 0, chamber: 2, runuser: 0, setpriv: 0,
+  s6-setuidgid: 1, setuidgid: 1, setuser: 1, with-contenv: 0, s6-notifyoncheck: 0, ionice: 0, infisical: 1, envdir: 1,
 }
 
 jvm: [java, mvn, mvnw, gradle, gradlew, catalina]

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from schedlint.deploy import paths
 from schedlint.deploy.document import Node, load, read_text
-from schedlint.deploy.variables import env_file, expand
+from schedlint.deploy.images import is_foreign
+from schedlint.deploy.variables import SAMPLE_ENDINGS, env_file, expand
 from schedlint.deploy.workload import (
     UNKNOWN,
     Build,
@@ -30,11 +31,14 @@ _DEVELOPMENT_COMMAND = re.compile(
     r"--reload|runserver|--debug|watchfiles|watchmedo|fastapi dev|bootRun|spring-boot:run"
 )
 _MODE = re.compile(r"SPRING_PROFILES_ACTIVE|DJANGO_SETTINGS_MODULE|(FLASK_|APP_)?ENV(IRONMENT)?")
+_ONE_OFF = re.compile(r"(^|[-_])(migrat[a-z]+|init|setup|seed|bootstrap|prestart|collectstatic|tests?)($|[-_])")
+_SAMPLE = re.compile(r"[-._](example|sample)\b")
 _MAX_LINKS = 200
 
 
 def read(files: Files) -> Iterator[Environment]:
-    for path in files.ending(".yaml", ".yml"):
+    samples = filter(_NAMED.search, files.ending(*SAMPLE_ENDINGS))
+    for path in (*files.ending(".yaml", ".yml"), *(each for each in samples if re.search(r"\.ya?ml\b", each))):
         text = read_text(files, path)
         if "services" in text and (_NAMED.search(path) or _is_unnamed_compose_file(text)):
             try:
@@ -63,29 +67,38 @@ def _environments(files: Files, path: str) -> Iterator[Environment]:
         for name, link in each["depends_on"].entries.items()
         if link["condition"].text == "service_completed_successfully"
     }
+    built = {
+        name: project.workload(name, each)._replace(transient=name in one_off or bool(_ONE_OFF.search(name)))
+        for name, each in services.entries.items()
+    }
+    for_development = {name for name, each in services.entries.items() if _is_for_development(name, each)}
+    # A sample that is meant to be copied is as near to production as the repository gets.
+    place = paths.joined(folder, _SAMPLE.sub("", paths.name_of(path)))
     for profile in (None, *sorted(profiles)[:20]):
         active = {
-            name: service
+            name: built[name]
             for name, service in services.entries.items()
             if not service["profiles"].items or profile in [each.text for each in service["profiles"].items]
         }
-        workloads = [project.workload(name, each)._replace(transient=name in one_off) for name, each in active.items()]
-        label = f"{paths.name_of(path)}, profile {profile}" if profile else paths.stage_of(path) or path
+        workloads = list(active.values())
+        label = f"{paths.name_of(path)}, profile {profile}" if profile else paths.stage_of(place) or path
         if any(each.replicas.steady != 1 for each in workloads) or paths.is_production(path):
             weight = Weight.PRODUCTION
         else:
-            weight = Weight.DEVELOPMENT if any(map(_is_for_development, active.values())) else Weight.ONE_HOST
+            weight = Weight.DEVELOPMENT if for_development & active.keys() else Weight.ONE_HOST
         named = label if profile or path != base else None
-        yield paths.environment(f"{path}/{profile or ''}", workloads, named, weight)
+        yield paths.environment(f"{place}/{profile or ''}", workloads, named, weight)
 
 
-def _is_for_development(service: Node) -> bool:
+def _is_for_development(name: str, service: Node) -> bool:
     """Whether it says so, reloads on each edit, or runs the checkout in place of what its image holds."""
+    if is_foreign(service["image"].text) and not service["build"]:
+        return False
     sources = [(each["source"].text or each.text).split(":")[0].rstrip("/") for each in service["volumes"].items]
     mounts_checkout = service["build"] and any(source in (".", "..") for source in sources)
     command = " ".join(each.text for each in service["command"].items)
     modes = [value.text for name, value in service["environment"].entries.items() if _MODE.fullmatch(name)]
-    in_development_mode = any(paths.is_development(mode) for mode in modes)
+    in_development_mode = any(map(paths.is_development, modes)) or "dev" in paths.words_of(name)
     return bool(mounts_checkout or in_development_mode or service["develop"] or _DEVELOPMENT_COMMAND.search(command))
 
 

@@ -9,7 +9,7 @@ from schedlint.deploy.images import Origin, Origins, image_name
 from schedlint.deploy.launch import processes_of
 from schedlint.deploy.process import Code, Place, Process
 from schedlint.deploy.services import Services
-from schedlint.deploy.workload import Container, Environment, Weight, Workload
+from schedlint.deploy.workload import UNKNOWN, Command, Container, Environment, Weight, Workload
 from schedlint.source.files import Files
 from schedlint.source.index import Index
 
@@ -78,9 +78,29 @@ class Deployments:
         found = next((result for each, result in known if each == container), None)
         if found is None:
             origin = self._origins.of(container, workload, production)
-            found = origin, () if origin.claim == "foreign" else self._processes(container, origin)
+            processes = () if origin.claim == "foreign" else self._processes(container, origin)
+            if origin.claim == "perhaps" and self._names_our_code(container, origin, processes):
+                origin = origin._replace(claim="ours")
+            service = origin.service or self._origins.service_of_jar(processes) or origin.service
+            found = origin._replace(service=service), processes
             known.append((container, found))
         return found
+
+    def _names_our_code(self, container: Container, origin: Origin, processes: tuple[Process, ...]) -> bool:
+        """Whether its own command loads the project's code. Our entry script may do that whatever it is given."""
+
+        def loaded(each: Container) -> set[tuple[str, ...]]:
+            return {process.modules for process in self._processes(each, origin) if process.modules}
+
+        if not any(each.modules for each in processes) or not (container.command or container.entrypoint):
+            return bool(container.build) and any(each.modules for each in processes)
+        if (
+            container.entrypoint
+            or container.build
+            or loaded(container._replace(entrypoint=Command((), container.span)))
+        ):
+            return True
+        return loaded(container) != loaded(container._replace(command=Command((UNKNOWN,), container.span)))
 
     def _processes(self, container: Container, origin: Origin) -> tuple[Process, ...]:
         image = read_image(self._files, origin.build) if origin.build else Image()
@@ -91,16 +111,12 @@ class Deployments:
 def _ours(found: list[Running], weight: Weight) -> list[Running]:
     """Settles the containers whose image is neither known to be the project's nor known not to be."""
 
-    def is_sure(each: Running) -> bool:
-        own_command = each.container.command or each.container.entrypoint or each.container.build
-        return each.origin.claim == "ours" or bool(own_command and any(p.modules for p in each.processes))
-
     def image(each: Running) -> str:
         return image_name(each.container.image)
 
-    sure = {image(each) for each in found if is_sure(each)}
+    sure = {image(each) for each in found if each.origin.claim == "ours"}
     if sure:
-        return [each for each in found if is_sure(each) or (image(each) and image(each) in sure)]
+        return [each for each in found if each.origin.claim == "ours" or (image(each) and image(each) in sure)]
     # A Compose file often holds only the servers that a developer needs, under their publishers' names.
     doubtful = [
         each

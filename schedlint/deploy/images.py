@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from schedlint.deploy import paths
 from schedlint.deploy.dockerfile import dockerfiles, read_image
 from schedlint.deploy.knowledge import table
+from schedlint.deploy.process import Process
 from schedlint.deploy.services import Services
 from schedlint.deploy.workload import UNKNOWN, Build, Container
 from schedlint.source.files import Files
@@ -40,6 +41,8 @@ class Origins:
             image_name(each.image): each.build
             for each in sorted(containers, key=lambda each: not paths.is_development(each.span.path))
             if each.build and each.image and UNKNOWN not in image_name(each.image)
+            # A developer's image often takes the name of the released one.
+            if not paths.is_development(f"{each.build.dockerfile}/{each.build.target or ''}")
         }
         self._builds = [self.default_build(path) for path in dockerfiles(files)]
         self._names = {folder: services.names(folder) for folder in {"", *services.folders}}
@@ -72,6 +75,12 @@ class Origins:
             folders = self._services.folders
             service = folders[0] if len(folders) == 1 else self._services.owner(container.span.path)
         return Origin(claim, build or self._main_build(service, production), service)
+
+    def service_of_jar(self, processes: Iterable[Process]) -> str | None:
+        """Where one image is built from the root of several services, the jar that it runs says which."""
+        words = (word for each in processes if each.role == "jvm" for word in each.invocation.words)
+        jars = [word for word in words if word.endswith((".jar", ".war")) and not word.startswith("-")]
+        return self._service_named(paths.words_of(paths.name_of(jars[0])[:-4])) if jars else None
 
     def _built_by(self, build: Build) -> Origin:
         services = self._services

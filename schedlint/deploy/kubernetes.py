@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any
 
-from schedlint.deploy import paths
+from schedlint.deploy import paths, placeholders
 from schedlint.deploy.document import Node, documents, read_text, without_placeholders
 from schedlint.deploy.knowledge import table
 from schedlint.deploy.workload import (
@@ -55,7 +55,9 @@ def read(files: Files, taken: Collection[str]) -> Iterator[Environment]:
         text = "" if path in taken else read_text(files, path)
         if "apiVersion" in text and may_hold_workloads(text):
             try:
-                by_stage.setdefault(paths.stage_of(path), []).extend(objects_in(text, path))
+                for source, each in placeholders.filled(files, path, text):
+                    stage = paths.stage_of(source) or paths.stage_of(path)
+                    by_stage.setdefault(stage, []).extend(objects_in(each, path))
             except NotUnderstood as failure:
                 if names_a_workload(text):
                     yield paths.failed(path, failure)

@@ -4,16 +4,15 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from schedlint.deploy import paths, scripts, servers, supervisord
+from schedlint.deploy import managers, paths, scripts, servers
 from schedlint.deploy.document import read_text
 from schedlint.deploy.knowledge import table
 from schedlint.deploy.process import Place, Process, option, program_of
 from schedlint.deploy.shell import Invocation, invocations
-from schedlint.deploy.workload import Container, Variable
+from schedlint.deploy.workload import ONE, Container, Variable
 
 _MAX_STEPS = 300
 _SHELLS = ("sh", "bash", "ash", "dash", "zsh")
-_ENTRY_POINT_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
 
 
 def processes_of(container: Container, place: Place) -> list[Process]:
@@ -58,14 +57,16 @@ class _Launcher:
         if not call.words or self._steps > _MAX_STEPS:
             return [Process("opaque", call)]
         name = program_of(call.words[0])
+        if name in ("su", "runuser") and "--" not in call.words and (line := option(call.words, ("-c", "--command"))):
+            return self._script(line, call, (), None)
         if name in self._known["wrappers"]:
             return self.follow(self._unwrapped(name, call))
         if name in _SHELLS:
             return self._shell(call)
         if name in ("python", "pypy3"):
             return self._python(call)
-        if name == "supervisord":
-            return self._supervisord(call)
+        if name in managers.MANAGERS and (found := self._managed(managers.MANAGERS[name](call, self._place))):
+            return found
         return self._program(name, call) or self._own_program(name, call)
 
     def _program(self, name: str, call: Invocation) -> list[Process]:
@@ -73,7 +74,7 @@ class _Launcher:
         if name in self._known["servers"] and (name != "flask" or "run" in call.words):
             return [servers.server(name, call, self._place)]
         if name == "uwsgi":
-            return [servers.uwsgi(call, self._place)]
+            return [servers.uwsgi(call, self._place), *self._managed(managers.attached_daemons(call, self._place))]
         if name in self._known["jvm"] or name in self._known["foreign"]:
             return [Process("jvm" if name in self._known["jvm"] else "foreign", call)]
         if (queue := self._queue(name, call)) is not None:
@@ -84,7 +85,7 @@ class _Launcher:
 
     def _own_program(self, name: str, call: Invocation) -> list[Process]:
         word = call.words[0]
-        if (module := self._entry_point(word)) is not None:
+        if (module := self._place.code.entry_point(word)) is not None:
             return scripts.script(module, call, self._place)
         path = self._place.file(word, call.workdir)
         first_line = self._files.read(path)[:200].partition(b"\n")[0] if path else b""
@@ -115,7 +116,7 @@ class _Launcher:
         tables = (self._known[kind] for kind in ("servers", "wrappers", "jvm"))
         listed = any(name in each for each in tables) or any(name == each["words"][0] for each in self._known["queues"])
         plain = word.startswith("-") or word.endswith((".sh", ".py")) or name in (*_SHELLS, "python", "uwsgi")
-        return listed or plain or self._entry_point(word) is not None
+        return listed or plain or self._place.code.entry_point(word) is not None
 
     def _shell(self, call: Invocation) -> list[Process]:
         words = list(call.words[1:])
@@ -163,6 +164,9 @@ class _Launcher:
             known = self._program(program_of(words[0]), inner) if not path or "manage" in path else []
             return known or (scripts.script(path, inner, self._place) if path else [Process("opaque", call)])
         inner, name = call._replace(words=tuple(words[1:]) or ("",)), "".join(words[1:2])
+        if name == "debugpy":
+            target = (i for i, word in enumerate(words) if i > 1 and (word == "-m" or word.endswith(".py")))
+            return self._python(call._replace(words=("python", *words[next(target, len(words)) :])))
         main = self._place.file(f"{name.replace('.', '/')}/__main__.py", call.workdir, search=False)
         package = self._place.code.finder.find(name, paths.joined(self._place.home, "_")) if name else None
         inside = f"{package}/__main__.py"
@@ -196,32 +200,22 @@ class _Launcher:
         references = [app, f"{app}.celery"] if app else [call.words[0]] if name == "manage" else plain
         modules = tuple(dict.fromkeys(m for each in references if (m := self._place.module(each, call.workdir))))
         schedules = tuple(entry.get("schedules", ()))
-        return Process("queue", call, modules, schedules=schedules, alone=entry.get("alone", False))
+        # Consumers of different huey instances, like beats of different apps, fire different jobs.
+        own = {
+            "huey_consumer": "".join(word for word in plain if self._place.module(word, call.workdir)),
+            "djangohuey": option(call.words[1:], ("--queue",)) or "",
+            "celery": "".join(modules[-1:]),
+        }.get(entry["words"][0], "")
+        return Process("queue", call, modules, schedules=schedules, alone=entry.get("alone", False), instance=own)
 
     def _flask_command(self, call: Invocation) -> list[Process]:
         if "db" in call.words:
             return [Process("foreign", call)]
         return [servers.server("flask", call, self._place)._replace(role="script", alone=True)]
 
-    def _supervisord(self, call: Invocation) -> list[Process]:
-        named = option(call.words[1:], ("-c", "--configuration"))
-        path = self._place.file(named or "supervisord.conf", call.workdir)
-        copied = [source for source, target in self._place.image.copied if "supervisor" in target]
-        configs = supervisord.included(self._files, path) if path else []
-        configs = configs or [c for c in supervisord.configs(self._files) if any(paths.is_under(c, s) for s in copied)]
+    def _managed(self, started: managers.Started) -> list[Process]:
         return [
-            process._replace(supervised=count)
-            for config in configs
-            for program, count in supervisord.programs(self._files, config, call)
+            process if count is ONE else process._replace(supervised=count)
+            for program, count in started
             for process in self.follow(program)
-        ] or [Process("opaque", call)]
-
-    def _entry_point(self, word: str) -> str | None:
-        """The module of one of the project's console scripts."""
-        name = re.escape(paths.name_of(word))
-        declaration = re.compile(rf"""(?:^|["'\s]){name}["']?\s*=\s*["']?([\w.]+):\w""")
-        for file in _ENTRY_POINT_FILES:
-            for path in self._place.code.by_name.get(file, ()):
-                if found := declaration.search(read_text(self._files, path)):
-                    return self._place.code.module(found[1], path)
-        return None
+        ]

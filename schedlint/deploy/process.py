@@ -17,6 +17,8 @@ from schedlint.source.python.imports import ModuleFinder
 # opaque: it may run any of the project's code. foreign: it runs none.
 Role = Literal["server", "script", "queue", "jvm", "opaque", "foreign"]
 
+_ENTRY_POINT = re.compile(rb"""(?<![\w.-])([\w.-]++)["']?\s*=\s*["']?([\w.]++):\w""")
+
 
 class Process(NamedTuple):
     role: Role
@@ -28,6 +30,7 @@ class Process(NamedTuple):
     hooks: str | None = None  # the server's config, which the master process runs
     schedules: tuple[str, ...] = ()  # the central schedulers that it runs
     alone: bool = False  # it serves no requests and works no queue
+    instance: str = ""  # which of the project's schedulers, where the command can name one
     supervised: Count = ONE  # how many of it a process manager starts
 
 
@@ -48,6 +51,20 @@ class Code:
         for path in self.files.paths:
             found.setdefault(paths.name_of(path), []).append(path)
         return found
+
+    def entry_point(self, word: str) -> str | None:
+        """The module of one of the project's console scripts."""
+        declared = self._entry_points.get(paths.name_of(word))
+        return self.module(*declared) if declared else None
+
+    @cached_property
+    def _entry_points(self) -> dict[str, tuple[str, str]]:
+        return {
+            name.decode(): (module.decode(), path)
+            for file in ("setup.py", "setup.cfg", "pyproject.toml")
+            for path in reversed(self.by_name.get(file, ()))
+            for name, module in _ENTRY_POINT.findall(self.files.read(path))
+        }
 
     def module(self, name: str, near: str) -> str | None:
         """The file of a dotted name, as `near` would import it."""
@@ -96,6 +113,10 @@ class Place(NamedTuple):
             exact = self.file(f"{stem}.py", workdir, False) or self.file(f"{stem}/__init__.py", workdir, False)
             if each and (found := exact or self.code.module(each, paths.joined(self.home, "_"))):
                 return found
+            # The image may hold its code under a folder that nothing marks as a root.
+            deeper = [path for path in self.code.by_name.get(f"{paths.name_of(stem)}.py", ()) if "/" in stem]
+            if len(ending := [path for path in deeper if path.endswith(f"/{stem}.py")]) == 1:
+                return ending[0]
         return None
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import NamedTuple
 
 from schedlint.deploy import paths
@@ -14,6 +15,7 @@ _MAX_STEPS = 20_000
 _MAX_DEPTH = 40
 _ASSIGNMENT = re.compile(r"(\w+)(\+?)=(.*)", re.DOTALL)
 _COUNTING_OPTION = re.compile(r" (--preload|--beat|-B|--workers|-w|--processes|--lazy|--no-periodic|--reload)")
+_ITSELF = f"{UNKNOWN}itself"
 _DECLARATIONS = ("export", "local", "readonly", "declare")
 _PROBES = ("command", "which", "type", "grep", "hash", "pgrep")
 _CHORES = frozenset({
@@ -45,6 +47,12 @@ class _TooLong(Exception):
     pass
 
 
+@lru_cache(maxsize=16)
+def _block_ends(script: str) -> dict[int, int]:
+    """Where each block that was passed over ends. Many containers run the same script, and most of it is dead."""
+    return {}
+
+
 def _both(first: bool | None, second: bool | None) -> bool | None:
     return False if False in (first, second) else None if None in (first, second) else True
 
@@ -58,7 +66,7 @@ class _Shell:
 
     def __init__(self, script: str, caller: Invocation, arguments: Sequence[str], path: str | None) -> None:
         self.found: list[Invocation] = []
-        self._tokens = tokens(script)
+        self._tokens, self._ends = tokens(script), _block_ends(script)
         self._caller, self._path = caller, path
         self._variables, self._workdir = dict(caller.variables), caller.workdir
         self._functions: dict[str, int] = {}
@@ -67,6 +75,8 @@ class _Shell:
         self._returned = False
         self._arguments: list[str] = []
         self._set_arguments(arguments)
+        if path:
+            self._variables |= dict.fromkeys(("0", "BASH_SOURCE"), Variable(_ITSELF, caller.span))
 
     def block(self, ends: tuple[str, ...], live: bool | None) -> bool | None:
         """Reads commands up to one of `ends`, and gives the last one's success."""
@@ -90,6 +100,14 @@ class _Shell:
                 self._take()
         self._depth -= 1
         return status
+
+    def _pass_over(self, ends: tuple[str, ...]) -> None:
+        start = self._position
+        if start not in self._ends:
+            functions = dict(self._functions)
+            self.block(ends, False)
+            self._ends[start], self._functions = self._position, functions
+        self._position = self._ends[start]
 
     def _peek(self, ahead: int = 0) -> Token | None:
         position = self._position + ahead
@@ -136,7 +154,9 @@ class _Shell:
             name = self._until("{")[word == "function" :]
             self._position -= 1
             self._functions[name[0] if name else ""] = self._position
-            self._enclosed("}", False)
+            self._take()
+            self._pass_over(("}",))
+            self._take()
         elif word == "!":
             while self._next_is("!"):
                 self._take()
@@ -169,9 +189,12 @@ class _Shell:
         self._take()
 
     def _branch(self, ends: tuple[str, ...], live: bool | None, holds: bool | None) -> None:
-        before = dict(self._variables) if _both(live, holds) is None else {}
-        self.block(ends, _both(live, holds))
-        self._forget_changes(before, _both(live, holds))
+        taken = _both(live, holds)
+        if taken is False:
+            return self._pass_over(ends)
+        before = dict(self._variables) if taken is None else {}
+        self.block(ends, taken)
+        return self._forget_changes(before, taken)
 
     def _forget_changes(self, before: Variables, taken: bool | None) -> None:
         """What a branch that may not be taken sets is unknown after it, but for options that change no count."""
@@ -231,12 +254,14 @@ class _Shell:
             # One that reports a failure, or may not be reached, checks for something that a deployment provides.
             if live and rest in ([], ["0"]):
                 self._running, self._returned = False, name == "return"
+        elif _ITSELF in words:
+            pass  # it starts itself again as another user, and then gets past this line
         elif name and name not in _CHORES and name != "set" and (rest or name != "exec"):
             command = tuple(rest if name == "exec" else " ".join(rest).split() if name == "eval" else words)
             lasting = name == "exec" or self._next_is("&")
-            self.found.append(
-                Invocation(command, span, variables, self._workdir, lasting, self._caller.maybe or live is None)
-            )
+            maybe = self._caller.maybe or live is None
+            named = {key: value for key, value in variables.items() if key[:1] not in "0123456789#@*"}
+            self.found.append(Invocation(command, span, named, self._workdir, lasting, maybe))
             if name == "exec" and not self._next_is("&"):
                 self._running = False if live else None
         # A set-up step is taken to succeed, but a probe may not.

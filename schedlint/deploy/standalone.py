@@ -17,10 +17,10 @@ _START_SCRIPT = re.compile(r"(^|/)(start|run|serve|boot)[\w-]*\.sh$")
 def read(files: Files, origins: Origins) -> Iterator[Environment]:
     for path in dockerfiles(files):
         yield _alone(path, Container(path, Span.at(path, 1), build=origins.default_build(path)))
-    units: dict[str | None, list[Workload]] = {}
+    units: dict[tuple[str, str | None], list[Workload]] = {}
     for path in files.ending(".service"):
-        units.setdefault(paths.stage_of(path), []).extend(_unit(files, path))
-    for stage, workloads in units.items():
+        units.setdefault((paths.folder_of(path), paths.stage_of(path)), []).extend(_unit(files, path))
+    for (_, stage), workloads in units.items():
         yield paths.environment(stage or "", workloads, weight=Weight.ONE_INSTANCE)
     for path, words in _commands(files):
         command = Command(words, Span.at(path, 1))
@@ -58,4 +58,4 @@ def _unit(files: Files, path: str) -> Iterator[Workload]:
         command = Command.shell(start.text.lstrip("-@+!"), start.span)
         container = Container(path, start.span, folder=paths.folder_of(path), command=command, variables=variables)
         once = "type" in keys and keys["type"].text == "oneshot"
-        yield Workload(path, Count(), (container,), overlap=False, uncounted=True, transient=once)
+        yield Workload(paths.name_of(path), Count(), (container,), overlap=False, uncounted=True, transient=once)

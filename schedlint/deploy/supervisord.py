@@ -20,15 +20,16 @@ def configs(files: Files) -> list[str]:
     return [path for path in files.ending(".conf", ".ini") if "[program:" in read_text(files, path)]
 
 
-def included(files: Files, path: str) -> list[str]:
-    """A config, and those in the project whose names its `[include]` section matches."""
+def included(files: Files, path: str, in_image: list[str]) -> list[str]:
+    """A config, and those that its `[include]` section matches by name: in the image if known, else in the project."""
     section = sections(files, path).get("include", {})
     patterns = [paths.name_of(each) for each in section["files"].text.split()] if "files" in section else []
-    others = (each for each in configs(files) if each != path and not paths.is_development(each))
+    others = [each for each in in_image if each != path]
+    others = others or [each for each in configs(files) if each != path and not paths.is_development(each)]
     return [path, *(each for each in others if any(fnmatch(paths.name_of(each), pattern) for pattern in patterns))]
 
 
-def programs(files: Files, path: str, caller: Invocation) -> Iterator[tuple[Invocation, Count]]:
+def programs(files: Files, read: list[str], caller: Invocation) -> Iterator[tuple[Invocation, Count]]:
     def filled(text: str) -> str:
         def value(reference: re.Match[str]) -> str:
             found = caller.variables.get(reference[1].removeprefix("ENV_"))
@@ -36,7 +37,8 @@ def programs(files: Files, path: str, caller: Invocation) -> Iterator[tuple[Invo
 
         return re.sub(r"%\((\w+)\)\d*[sd]", value, text)
 
-    for name, keys in sections(files, path).items():
+    # A program that two files define is one program.
+    for name, keys in {name: keys for path in read for name, keys in sections(files, path).items()}.items():
         is_program = name.startswith(("program:", "fcgi-program:")) and "command" in keys
         if not is_program or ("autostart" in keys and filled(keys["autostart"].text).lower() in ("false", "0", "no")):
             continue

@@ -7,7 +7,10 @@ from schedlint.deploy.workload import MANY, UNKNOWN, Variable, Variables
 from schedlint.model import Span
 from schedlint.source.files import Files
 
+SAMPLE_ENDINGS = (".example", ".sample", ".template", ".dist")
+
 _MAX_TEXT = 20_000
+_COUNT = re.compile(r"WORKERS|REPLICAS|CONCURRENCY|PROCESSES")
 _NESTED = r"(?:[^{}]|\{[^{}]*\})*"
 SUBSTITUTION = r"\$\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)|`[^`]*`"
 _REFERENCE = re.compile(rf"\$\$|\$(\w+|[@*#?])|\$\{{(\w+|[@*])(:?[-=+?])?({_NESTED})\}}|{SUBSTITUTION}")
@@ -16,6 +19,8 @@ _ASSIGNMENT = re.compile(r"""\s*(?:export\s+)?([\w.]+)\s*[=:]\s*(?:"([^"]*)"|'([
 
 def expand(text: str, variables: Variables, unset: str = UNKNOWN, commands: bool = True) -> str:
     """A variable with no value and no default becomes `unset`. Commands are never run: their output is unknown."""
+    if "$" not in text and "`" not in text and len(text) <= _MAX_TEXT:
+        return text
 
     def value(reference: re.Match[str]) -> str:
         name, operator, other = reference[1] or reference[2], reference[3] or "", reference[4] or ""
@@ -32,7 +37,7 @@ def expand(text: str, variables: Variables, unset: str = UNKNOWN, commands: bool
             return expand(other, variables, unset, commands) if is_set else ""
         if operator.endswith(("-", "=")) and not is_set:
             return expand(other, variables, unset, commands).strip("\"'")
-        if other and not operator:
+        if other and not operator and other != "[0]":
             return UNKNOWN
         return unset if found is None else found.text
 
@@ -41,8 +46,13 @@ def expand(text: str, variables: Variables, unset: str = UNKNOWN, commands: bool
 
 
 def env_file(files: Files, path: str) -> dict[str, Variable]:
+    """For a file that is not committed, the counts in its sample. The rest of a sample is often for development."""
+    if path not in files.known:
+        sample = next((path + ending for ending in SAMPLE_ENDINGS if path + ending in files.known), None)
+        given = env_file(files, sample) if sample else {}
+        return {name: value for name, value in given.items() if _COUNT.search(name) and value.text.isdigit()}
     found = {}
-    for number, line in enumerate(read_text(files, path).split("\n") if path in files.known else (), 1):
+    for number, line in enumerate(read_text(files, path).split("\n"), 1):
         if len(line) <= _MAX_TEXT and (match := _ASSIGNMENT.match(line)):
             found[match[1]] = Variable(match[2] or match[3] or (match[4] or "").strip(), Span.at(path, number))
     return found

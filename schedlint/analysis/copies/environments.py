@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from schedlint.analysis.copies.shares import Shares
 from schedlint.analysis.copies.tally import Tally, overridden, tally
+from schedlint.analysis.copies.unstarted import unstarted
 from schedlint.deploy.deployments import Deployments
 from schedlint.deploy.workload import Environment, Weight
 from schedlint.model import Copies, Evidence, Job, Settings
@@ -19,6 +20,7 @@ def counted_jobs(index: Index, jobs: Sequence[Job], settings: Settings) -> tuple
         job._replace(
             copies=overridden(_copies(job, deployments, shares), job, settings),
             service=deployments.services.label(job.span.path),
+            never_started=job.never_started or unstarted(job, deployments),
         )
         for job in jobs
     ]
@@ -44,7 +46,10 @@ def _copies(job: Job, deployments: Deployments, shares: Shares) -> Tally:
 
     for weight in sorted(Weight, reverse=True):
         peers = [each for each in deployments.environments if each.weight == weight]
-        found = [tally(each, own) for each in peers if (own := shares.of(job, each))]
+        running = [(each, own) for each in peers if (own := shares.of(job, each))]
+        # A chart for some tool beside the project says nothing against the project's own.
+        ours = [(each, own) for each, own in running if any(share.running.origin.claim == "ours" for share in own)]
+        found = [tally(each, own) for each, own in ours or running]
         largest = max(found, key=Tally.size, default=_UNKNOWN)
         if weight == Weight.DEVELOPMENT:
             # One copy on a developer's machine says nothing about production.

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from schedlint.deploy import paths
 from schedlint.deploy.process import Code, Process
+from schedlint.model import Span
 
 _IMPORT = re.compile(r"import +(\([^)]*\)|(?:.*\\\n)*.*)")
 _BEFORE_IMPORT = re.compile(r"[ \t]*(?:from +([\w.]+) +)?")
@@ -17,7 +19,10 @@ _MAIN_BLOCK = re.compile(_BLOCK.format(r"""__name__ *== *["']__main__["']"""), r
 _QUOTED_NAME = re.compile(r"""["']([A-Za-z_]\w*(?:\.\w+)*)(?::\w+)?["'](?! *:)""")
 _BARE_MODULE = r"(SETTINGS_MODULE|ROOT_URLCONF|import_module|include|imports)[^)]{{1,200}}['\"]{}['\"]"
 # Files whose strings name modules that a framework then imports.
-_NAMES_MODULES = ("DJANGO_SETTINGS_MODULE", "_APPS", "urlpatterns", "Celery(", "import_module(")
+_NAMES_MODULES = ("DJANGO_SETTINGS_MODULE", "_APPS", "urlpatterns", "Celery(", "import_module(", "uvicorn.", "Granian(",
+                  "load_extension(")  # fmt: skip
+_COMPUTED_IMPORT = re.compile(rb"""(?:import_module|__import__|load_extension)\(\s*(?:f["']|[\w.]+\s*[,)+])""")
+_IMPORTERS = (b"walk_packages(", b"iter_modules(", b"import_module(", b"__import__(", b"load_extension(")
 _STARTS_DJANGO = re.compile(r"get_[aw]sgi_application\(|execute_from_command_line\(|django\.setup\(")
 _NAMES_SETTINGS = re.compile(r"""DJANGO_SETTINGS_MODULE["']\]?\s*[,=]\s*["']""")
 _DJANGO_APP_FILES = ("apps.py", "models.py", "models/__init__.py", "admin.py")
@@ -26,19 +31,40 @@ _DJANGO_APP_FILES = ("apps.py", "models.py", "models/__init__.py", "admin.py")
 class Loading:
     def __init__(self, code: Code) -> None:
         self._code = code
+        self._computes = cache(lambda path: _computes_imports(code.files.read(path)))
         self._imports: dict[tuple[str, bool], list[str]] = {}
         self._searches: dict[tuple[tuple[str, ...], str | None], tuple[set[str], list[str]]] = {}
 
     def loads(self, process: Process, path: str) -> bool:
         """The search stops once it finds the file, and goes on from there for the next question."""
-        first = (*process.modules, *self._django_settings(process))
-        seen, pending = self._searches.setdefault((first, process.main), (set(first), list(first)))
+        seen, pending = self._search(process)
         while pending and path not in seen:
             current = pending.pop(0)
             new = [each for each in self._imported_by(current, current == process.main) if each not in seen]
             seen.update(new)
             pending.extend(new)
         return path in seen
+
+    def computes_imports(self, process: Process, path: str) -> bool:
+        """Whether it loads code of the file's top package that imports modules by names worked out at run time."""
+        self.loads(process, "")
+        near = (each for each in self._search(process)[0] if paths.shared_depth(each, path) or "/" not in each)
+        return any(map(self._computes, near))
+
+    def runs_on_import(self, span: Span) -> bool:
+        """Whether a line is at the top level of a `__main__.py` that a server imports, with no test of `__name__`."""
+        if not span.path.endswith("__main__.py"):
+            return False
+        lines = self._text(span.path).split("\n")[: span.line]
+        statement = next((line for line in reversed(lines) if line[:1].isalpha() or line[:1] == "@"), "")
+        return "__name__" not in statement and not statement.startswith(("def ", "async def ", "class ", "@"))
+
+    def _search(self, process: Process) -> tuple[set[str], list[str]]:
+        first = (*process.modules, *self._django_settings(process))
+        return self._searches.setdefault((first, process.main), (set(first), list(first)))
+
+    def _text(self, path: str) -> str:
+        return self._code.files.read(path).decode("utf-8-sig", "replace").replace("\r\n", "\n") + "\n"
 
     def _django_settings(self, process: Process) -> list[str]:
         named = process.invocation.variables.get("DJANGO_SETTINGS_MODULE")
@@ -52,7 +78,7 @@ class Loading:
 
     def _read(self, path: str, as_script: bool) -> Iterator[str]:
         known = self._code.files.known
-        text = self._code.files.read(path).decode("utf-8-sig", "replace").replace("\r\n", "\n") + "\n"
+        text = self._text(path)
         text = _TYPING_BLOCK.sub("", text) if "TYPE_CHECKING" in text else text
         text = _MAIN_BLOCK.sub("", text) if not as_script and "__main__" in text else text
         package = paths.folder_of(path.removesuffix("/__init__.py"))
@@ -87,6 +113,11 @@ class Loading:
                     candidates = (f"{stem}.py", f"{stem}/__init__.py", *own)
                     yield from (each for each in candidates if each in self._code.files.known)
                     break
+
+
+def _computes_imports(data: bytes) -> bool:
+    used = [each for each in _IMPORTERS if each in data]
+    return bool(used) and (used[0] in _IMPORTERS[:2] or bool(_COMPUTED_IMPORT.search(data)))
 
 
 def _imported_names(text: str) -> Iterator[tuple[str, list[str]]]:

@@ -43,17 +43,45 @@ class Shares:
         services = self._services.running(job.span.path) if everything else []
         if job.language != "python":
             return _gated(job, self._on_the_jvm(everything, services))
-        found = [
-            share
-            for running in everything
-            for process in running.processes
-            if (share := self._share(job, running, process, services)) is not None
-        ]
+        processes = [(running, process) for running in everything for process in running.processes]
+        found = [share for each in processes if (share := self._share(job, *each, services))]
         if job.scheduler.name in _run_by_commands():
             # A command that is not understood is most likely no second scheduler.
             named = [each._replace(sure=True, workers=ONE) for each in found if _is_named_as_scheduler(each)]
             found = [share for share in found if share.sure] or (named if len(named) == 1 else found)
+            found = self._of_its_instance(job, found)
+        elif job.starts and all(each.phase == "main" for each in job.starts):
+            # Nor is it likely to be a second way to run a script whose own container is known.
+            found = [share for share in found if share.sure] or found
+        elif not any(share.sure for share in found):
+            found += self._by_computed_imports(job, processes, services)
         return _gated(job, self._by_subcommand(job, found))
+
+    def _of_its_instance(self, job: Job, found: list[Share]) -> list[Share]:
+        """Schedulers of different apps or queues are no copies of each other. The job is on one of them."""
+        groups: dict[str, list[Share]] = {}
+        for share in found:
+            groups.setdefault(share.process.instance, []).append(share)
+        if len(groups) < 2 or "" in groups:
+            return found
+        loading = [each for each in groups.values() if self._loading.loads(each[0].process, job.span.path)]
+        candidates = loading or list(groups.values())
+        if len({tuple(share.running.workload.replicas.steady for share in each) for each in candidates}) == 1:
+            return candidates[0]
+        return [share._replace(sure=False) for each in candidates for share in each]
+
+    def _by_computed_imports(
+        self, job: Job, processes: list[tuple[Running, Process]], services: list[str]
+    ) -> list[Share]:
+        """No process is seen to load the job, so those that find their modules at run time may. One alone does."""
+        found = [
+            share
+            for running, process in processes
+            if self._loading.computes_imports(process, job.span.path)
+            and (not running.origin.service or running.origin.service in services)
+            and (share := self._largest(job, running, process, loaded=True))
+        ]
+        return found if len(found) == 1 else [share._replace(sure=False) for share in found]
 
     def _on_the_jvm(self, everything: list[Running], services: list[str]) -> list[Share]:
         """One process for each container of a service that holds the job."""
@@ -82,22 +110,25 @@ class Shares:
             unclear = may_be_ours and not running.workload.transient and not only_scripts
             workers = Count() if process.role == "opaque" else process.workers
             return Share(running, process, workers, sure=False) if unclear else None
-        if by_command:
-            return None
+        return None if by_command else self._largest(job, running, process)
+
+    def _largest(self, job: Job, running: Running, process: Process, loaded: bool = False) -> Share | None:
         starts = job.starts or (Start(job.span, "unknown"),)
-        shares = (share for start in starts if (share := self._started(job, start, running, process)))
+        shares = (share for start in starts if (share := self._started(job, start, running, process, loaded)))
         return max(shares, key=lambda share: (share.before_fork is None, share.workers.least), default=None)
 
-    def _started(self, job: Job, start: Start, running: Running, process: Process) -> Share | None:
+    def _started(self, job: Job, start: Start, running: Running, process: Process, loaded: bool) -> Share | None:
         path, phase = start.span.path, start.phase
         share = Share(running, process, process.workers, not process.invocation.maybe)
         if path == process.hooks:
             in_master = Evidence(start.span, "runs in the server's master process")
             return share if phase in ("worker", "unknown") else share._replace(workers=ONE, before_fork=in_master)
+        if phase == "main" and path != process.main and self._loading.runs_on_import(start.span):
+            phase = "import"
         if phase == "main":
             is_command = path == process.main or (process.main is not None and self._is_subcommand(start, process))
             return share._replace(workers=ONE if process.workers.steady else process.workers) if is_command else None
-        if running.workload.transient or not self._loading.loads(process, path):
+        if running.workload.transient or not (loaded or self._loading.loads(process, path)):
             return None
         if phase == "master":
             return share._replace(workers=ONE) if process.role == "server" else None

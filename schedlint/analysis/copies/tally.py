@@ -17,12 +17,13 @@ class Tally(NamedTuple):
     least: int = 1
     unknown_workers: int = 0  # where an instance has an unknown number, the least that it can be
 
-    def size(self) -> tuple[int, bool, int, bool, bool]:
-        """An unknown count outranks a known one that it is sure to reach."""
+    def size(self) -> tuple[int, bool, bool, int, bool, bool]:
+        """An unknown count outranks a known one that it is sure to reach, unless the job may not run there at all."""
         copies = self.copies
         production = paths.is_production(copies.environment or "")
         return (
             self.least,
+            copies.host is not None,
             copies.steady is None,
             copies.peak or 0,
             bool(copies.overlap),

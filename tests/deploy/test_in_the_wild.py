@@ -1,0 +1,214 @@
+"""Ways of deploying that open-source services use, each retold at its smallest."""
+
+import pytest
+
+from tests.deploy.support import AT_IMPORT, compose, copies, deployment
+from tests.deploy.test_commands import AS_SCRIPT, CELERY, HUEY, services
+from tests.projects import analysed
+
+IMAGE = "FROM python\nWORKDIR /app\nCOPY . .\n"
+WEB = "gunicorn -w 3 app:app"
+AS_ANOTHER_USER = """#!/bin/bash
+if [ "$(id -u)" = 0 ]; then
+    chown -R app /data
+    exec gosu app "%s" "$@"
+fi
+exec "$@"
+"""
+
+
+@pytest.mark.parametrize(
+    ("command", "files"),
+    [
+        *((f"./e.sh {WEB}", {"e.sh": AS_ANOTHER_USER % own}) for own in ("$0", "$BASH_SOURCE", "${BASH_SOURCE[0]}")),
+        (
+            "./e.sh uv run --frozen --no-dev gunicorn app:app",
+            {"e.sh": 'exec "$@"', "gunicorn.conf.py": "import os\nworkers = int(os.getenv('N', '3'))"},
+        ),
+        (f"su - app -c 'cd /app && exec {WEB}'", {}),
+        (f"runuser -u app -- {WEB}", {}),
+        (f"python -m debugpy --listen 5678 -m {WEB}", {}),
+        ("make serve", {"Makefile": "N ?= 3\nserve: setup\n\t@gunicorn -w $(N) app:app\nother:\n\tflask run\n"}),
+        ("honcho start -f Procfile.dev web", {"Procfile.dev": f"web: {WEB}\nother: flask run"}),
+        (
+            "/init",
+            {
+                "Dockerfile": f"{IMAGE}COPY root /",
+                "root/etc/s6-overlay/s6-rc.d/web/run": f"#!/command/with-contenv sh\nexec s6-setuidgid app {WEB}",
+                "root/etc/s6-overlay/s6-rc.d/setup/run": "python app.py",
+                "root/etc/s6-overlay/s6-rc.d/setup/type": "oneshot",
+            },
+        ),
+        ("gunicorn -w $N_WORKERS app:app", {".env.example": "N_WORKERS=3"}),
+    ],
+)
+def test_ways_to_three_workers(tmp_path, command, files):
+    assert copies(tmp_path, compose(command) | files).steady == 6
+
+
+def test_only_counts_are_taken_from_a_sample_of_variables(tmp_path):
+    script = f'if [ "$DEBUG" = 1 ]; then exec flask run; fi\nexec {WEB}'
+    assert copies(tmp_path, compose("./e.sh", env_file=".env") | {".env.sample": "DEBUG=1", "e.sh": script}).steady == 6
+
+
+@pytest.mark.parametrize("name", ["docker-compose.yml.example", "docker-compose.sample.yml"])
+def test_a_compose_file_that_is_meant_to_be_copied(tmp_path, name):
+    assert copies(tmp_path, {name: "services:\n  web: {build: ., command: 'gunicorn app:app'}"}).steady == 1
+
+
+def test_a_server_may_import_a_main_module(tmp_path):
+    for app, steady in ((AT_IMPORT, 6), (AS_SCRIPT, None)):
+        files = {"app.py": "", "shop/__init__.py": "", "shop/__main__.py": app}
+        assert copies(tmp_path, files | compose("gunicorn -w 3 shop.__main__:app")).steady == steady
+
+
+@pytest.mark.parametrize(
+    ("main", "steady"),
+    [
+        ("import uvicorn\nuvicorn.Server(uvicorn.Config('shop.tidy:app')).run()", 2),
+        ("import pkgutil\nfor each in pkgutil.walk_packages(path):\n    load(each.name)", 2),
+        ("import importlib\nfor name in names:\n    importlib.import_module(f'shop.{name}')", 2),
+        ("import importlib\nimportlib.import_module('json')", None),
+    ],
+)
+def test_modules_that_no_statement_imports(tmp_path, main, steady):
+    files = {"app.py": "", "shop/__init__.py": "", "shop/tidy.py": AT_IMPORT, "shop/main.py": main}
+    assert copies(tmp_path, files | compose("python -m shop.main")).steady == steady
+
+
+def test_a_module_is_not_mistaken_for_a_namesake_of_its_package(tmp_path):
+    files = {"app.py": "", "etc/shop.py": "workers = 3", "src/back/shop/wsgi.py": AT_IMPORT}
+    assert copies(tmp_path, files | compose("gunicorn -c etc/shop.py shop.wsgi")).steady == 6
+
+
+def test_set_up_services_are_no_copies(tmp_path):
+    files = services(web=(3, "command: 'gunicorn app:app'"), db_migrate=(1, "command: /opt/tool"))
+    assert copies(tmp_path, files).steady == 3
+
+
+def test_a_script_with_its_own_container_runs_in_no_other(tmp_path):
+    files = services(web=(3, "command: /opt/tool"), clock=(1, "command: python app.py"))
+    assert copies(tmp_path, {"app.py": AS_SCRIPT} | files).steady == 1
+
+
+def test_a_chart_for_a_tool_does_not_hide_the_count(tmp_path):
+    tool = deployment("replicas: 5", "", "vault-sync").replace("shop:1", "acme/sync")
+    files = {"Dockerfile": f"{IMAGE}CMD {WEB}", "web.yaml": deployment("replicas: 1")}
+    files |= {"sync/Chart.yaml": "name: sync", "sync/templates/sync.yaml": tool}
+    assert copies(tmp_path, files).steady == 1
+
+
+def test_a_developers_build_does_not_define_the_released_image(tmp_path):
+    files = {
+        "pyproject.toml": "[project]\nname = 'shop'",
+        "Dockerfile": f"{IMAGE}CMD {WEB}",
+        ".devcontainer/Dockerfile": "FROM python\nCMD sleep infinity",
+        ".devcontainer/compose.yaml": "services:\n  web: {image: shop, build: .}",
+        "web.yaml": deployment(container=""),
+    }
+    assert copies(tmp_path, files).steady == 9
+
+
+BEAT = "celery -A app beat"
+UNIT = f"[Service]\nExecStart=/usr/bin/{BEAT}"
+PROGRAM = f"[program:beat]\ncommand={BEAT}"
+
+
+@pytest.mark.parametrize(
+    ("app", "files"),
+    [
+        (CELERY, services(a=(3, "command: celery -A app worker -Q beat"), b=(1, f"command: {BEAT}"))),
+        (
+            CELERY,
+            {"other.py": ""} | services(a=(1, "command: celery -A other beat"), b=(1, f"command: {BEAT}")),
+        ),
+        (
+            CELERY,
+            {"u.ini": f"[uwsgi]\nprocesses = 4\nattach-daemon = {BEAT}"} | services(a=(1, "command: uwsgi u.ini")),
+        ),
+        (CELERY, {"debian/beat.service": UNIT, "rpm/celery-beat.service": UNIT}),
+        (
+            CELERY,
+            {"main.conf": "[include]\nfiles = conf.d/*.conf", "a/beat.conf": PROGRAM, "b/beat.conf": PROGRAM}
+            | services(a=(1, "command: supervisord -c main.conf")),
+        ),
+        (
+            CELERY,
+            {
+                "Dockerfile": f'{IMAGE}ENTRYPOINT ["./e.sh"]',
+                "e.sh": f"exec {BEAT}",
+                "compose.yaml": "services:\n  a: {build: .}\n  pdf: {image: acme/pdf, command: [pdf, --fast]}",
+            },
+        ),
+        (
+            HUEY,
+            {"manage.py": "import app\nexecute_from_command_line()"}
+            | services(
+                a=(1, "command: python manage.py djangohuey --queue mail"),
+                b=(1, "command: python manage.py djangohuey --queue files"),
+            ),
+        ),
+    ],
+)
+def test_no_second_scheduler(tmp_path, app, files):
+    found = copies(tmp_path, {"app.py": app} | files)
+    assert not found.several
+    assert found.host is not None
+
+
+def test_two_consumers_of_one_queue_are_two_schedulers(tmp_path):
+    line = "command: python manage.py djangohuey --queue mail"
+    files = {"app.py": HUEY, "manage.py": "import app\nexecute_from_command_line()"}
+    assert copies(tmp_path, files | services(a=(1, line), b=(1, line))).steady == 2
+
+
+TEMPLATE = "apiVersion: v1\nkind: Template\nparameters:\n  - name: OTHER\n    value: '9'\n  - name: N\n%sobjects:\n  - "
+
+
+@pytest.mark.parametrize(
+    ("files", "steady", "environment"),
+    [
+        ({"web.yaml": deployment("replicas: ${N:-3}")}, 3, None),
+        ({"web.yaml.j2": deployment("replicas: {{ n | default(3) }}")}, 3, None),
+        ({"web.yaml.j2": deployment("replicas: {{ n * 2 }}"), "vars.yaml": "n: 3"}, None, None),
+        (
+            {"k/web.yaml": deployment("replicas: {{ n }}"), "k/prod.json": '{"n": 4}', "k/dev.json": '{"n": 1}'},
+            4,
+            "prod",
+        ),
+        ({"t.yaml": TEMPLATE % "    value: '3'\n" + deployment("replicas: ${{N}}").replace("\n", "\n    ")}, 3, None),
+        ({"t.yaml": TEMPLATE % "" + deployment("replicas: ${{N}}").replace("\n", "\n    ")}, None, None),
+    ],
+)
+def test_placeholders(tmp_path, files, steady, environment):
+    found = copies(tmp_path, files)
+    assert (found.steady, found.environment) == (steady, environment)
+
+
+@pytest.mark.parametrize(
+    ("keys", "steady"),
+    [
+        ("instances: 2", 6),
+        ("instances: ((n))", 12),
+        ("memory: 1G", None),
+        (
+            "instances: 1\n  processes: [{type: web, instances: 2}, {type: w, instances: 5, command: 'python app.py'}]",
+            11,
+        ),
+    ],
+)
+def test_cloud_foundry(tmp_path, keys, steady):
+    files = {"manifest.yml": f"applications:\n- name: shop\n  {keys}", "Procfile": f"web: {WEB}", "prod.yml": "n: 4"}
+    assert copies(tmp_path, files).steady == steady
+
+
+def test_the_jar_says_which_service_an_image_runs(tmp_path):
+    files = {"Dockerfile": "FROM java\nCOPY . .\nCMD java -jar /bin/shop-web.jar", "pom.xml": ""}
+    for name in ("web", "cli"):
+        files[f"{name}/pom.xml"] = f"<artifactId>shop-{name}</artifactId>"
+        files[f"{name}/src/main/java/App.java"] = """
+            import org.springframework.scheduling.annotation.*;
+            @SpringBootApplication @EnableScheduling class App { @Scheduled(fixedRate = 60000) void tidy() {} }
+        """
+    files["compose.yaml"] = "services:\n  a: {build: ., scale: 3}"
+    assert {job.service: job.copies.steady for job in analysed(tmp_path, files).jobs} == {"web": 3, "cli": None}
