@@ -101,19 +101,30 @@ def _by_evidence(seen: list[Observation], resolved: bool, name: str) -> Verdict:
         if loaded.step.depth < depth or depth == 0 == loaded.step.depth:
             return _mixed(loaded, shared)
 
-    local = _nearest(seen, LOCAL_EFFECTS)
-    in_doubt = _depth(own) <= depth + 1 or _depth(loaded) <= depth + 1 or _depth(local) <= depth
-    # With nothing read from a shared place, what it sends or stores may be this process's own report.
-    may_be_own_report = shared.role in ("http-write", "enqueue", "storage-write") and (
-        read is None or _depth(read) >= depth > 1
-    )
-    sure = shared.certain and not in_doubt and not may_be_own_report
+    sure = _depth(own) > depth + 1 and _depth(loaded) > min(depth + 1, _NEAR) and _is_plainly_shared(seen, shared, read)
     reason = f"it {read.label} and {shared.label}" if read and read.step is not shared.step else f"it {shared.label}"
     return _verdict("singleton", "high" if sure else "medium", reason, shared)
 
 
+def _is_plainly_shared(seen: list[Observation], shared: Observation, read: Observation | None) -> bool:
+    """Whether the evidence is enough to lock the job without asking."""
+    depth = shared.step.depth
+    queried = any(each.role == SHARED_READ and each.step.order < shared.step.order for each in seen)
+    # Past a query, what a helper keeps in memory is its own affair. Local files never are.
+    beside_query = min(depth, _depth(read)) if queried and depth <= _NEAR else depth
+    if _depth(_nearest(seen, {"local-file"})) <= depth or _depth(_nearest(seen, LOCAL_EFFECTS)) <= beside_query:
+        return False
+    if shared.role in ("http-write", "enqueue", "storage-write"):
+        # With nothing read from a shared place first, what it sends may be this process's own report.
+        return shared.certain and queried and (_depth(read) < depth or depth <= 1)
+    # A query followed by a write bears out a match that rests on names alone.
+    return shared.certain or (queried and _depth(read) <= min(depth, _NEAR) and not shared.step.guessed)
+
+
 def _is_input(own: Observation, shared: Observation, read: Observation | None) -> bool:
     """What a job merely goes through after a query, or after its work, is not what the work came from."""
+    if own.role == OWN_NAME and shared.role == "payment":
+        return False  # no process has customers of its own
     if own.certain and own.role != OWN_FILES:
         return True
     queried = read is not None and read.step.depth <= own.step.depth and read.step.order < own.step.order
