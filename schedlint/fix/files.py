@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from schedlint.model import UsageError
+from schedlint.source.files import searchable
 
 
 class Replacement(NamedTuple):
@@ -32,8 +33,8 @@ def refusal(root: Path, path: str) -> str | None:
         return f"{path} is not a regular file"
     if status.st_nlink > 1:
         return f"{path} has a second hard link, which replacing it would cut"
-    if full.read_bytes().startswith((b"\xff\xfe", b"\xfe\xff")):
-        return f"{path} is saved as UTF-16"
+    if searchable(data := full.read_bytes()) != data:
+        return f"{path} is saved as UTF-16, or its lines end in CR alone"
     return None if status.st_mode & 0o222 else f"{path} is read-only"
 
 

@@ -37,7 +37,8 @@ class Files:
         self.vendored = sorted(folder for folder in keepers if f"{folder}/_singleton.py" in walked)
         for folder in self.vendored:
             walked = {path for path in walked if not path.startswith(f"{folder}/")}
-        self.beside = Neighbours(self).beside
+        self.neighbours = Neighbours(self)
+        self.beside = self.neighbours.beside
         self.paths: list[str] = []
         self.tests: list[str] = []
         for path in sorted(walked):
@@ -81,8 +82,7 @@ class Files:
         except OSError as error:
             self.unreadable[path] = Evidence(Span.at(path, 1), f"cannot be read: {error.strerror}")
             return b""
-        # PowerShell writes UTF-16, in which no search for bytes would find anything.
-        return data.decode("utf-16", "replace").encode() if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else data
+        return searchable(data)
 
     def _walk(self, exclude: Sequence[str]) -> Iterator[str]:
         walker = rignore.walk(
@@ -105,6 +105,13 @@ class Files:
                 continue
             if path:
                 yield path.replace(os.sep, "/")
+
+
+def searchable(data: bytes) -> bytes:
+    """Searches for bytes find nothing in UTF-16, which PowerShell writes, and see no lines that end in CR alone."""
+    if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        data = data.decode("utf-16", "replace").encode()
+    return data if b"\n" in data else data.replace(b"\r", b"\n")
 
 
 def _is_build_output(path: str, walked: set[str]) -> bool:

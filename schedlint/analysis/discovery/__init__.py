@@ -25,7 +25,7 @@ def discover(index: Index, own: Mapping[str, list[Entry]]) -> list[Registration]
         found += jvm.registrations(index, own)
     if index.files.ending(*python.SUFFIXES) or not has_jvm:
         found += _in_python(index, own)
-    return _distinct(found)
+    return _distinct(job for job in found if not index.files.neighbours.is_second_name(job.span.path))
 
 
 def _in_python(index: Index, own: Mapping[str, list[Entry]]) -> list[Registration]:

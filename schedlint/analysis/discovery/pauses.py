@@ -15,6 +15,7 @@ from schedlint.model import Schedule
 from schedlint.source.facts import Attr, Call, Expr, Name, Op, Region, Site, Write, written
 from schedlint.source.frame import Frame
 from schedlint.source.operators import derived
+from schedlint.source.scope import Module
 from schedlint.source.values import UNKNOWN, Known, Ref, Value
 
 _SLEEP = re.compile(r"(\w*_)?a?sleep(_\w+)?|_*wait(_or_\w+|_interval)?|delay")
@@ -29,9 +30,11 @@ class Pause(NamedTuple):
     times: Expr | None = None  # it is cut in slices, to notice a shutdown sooner: the argument of their `range`
 
 
-def pause_in(call: Call) -> Pause | None:
+def pause_in(call: Call, module: Module | None = None) -> Pause | None:
     length = None
-    if call.name == "wait_for":  # asyncio.wait_for(stop.wait(), timeout)
+    if module and isinstance(call.callee, Name) and call.name in module.aliases("sleep"):
+        length = next(iter((*call.args, *call.kwargs.values())), None)
+    elif call.name == "wait_for":  # asyncio.wait_for(stop.wait(), timeout)
         waited = call.args[0] if call.args else None
         if isinstance(waited, Call) and waited.name == "wait":
             length = call.kwargs.get("timeout") or next(iter(call.args[1:]), None)

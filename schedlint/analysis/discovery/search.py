@@ -31,7 +31,7 @@ def usage(name: str, setting: bool) -> re.Pattern[bytes]:
 
 
 def could_match(form: Form, data: bytes) -> bool:
-    texts = listed(form.get("text"))
+    texts = [each for text in listed(form.get("text")) for each in (text, text.replace("(", " as "))]
     if "base" in form:
         return any(name.encode() in data for name in names(form))
     return (not texts or any(text.encode() in data for text in texts)) and any(
@@ -40,7 +40,8 @@ def could_match(form: Form, data: bytes) -> bool:
 
 
 def candidate_modules(index: Index, form: Form, suffixes: tuple[str, ...]) -> Iterator[Module]:
-    needles = listed(form.get("text")) or names(form)
+    # A function, unlike a method, may be imported under another name.
+    needles = [text if text[0] == "." else text.removesuffix("(") for text in listed(form.get("text"))] or names(form)
     for path in sorted({path for needle in needles for path in index.files.containing(needle, suffixes)}):
         if could_match(form, index.files.read(path)) and (module := index.module(path)) is not None:
             yield module

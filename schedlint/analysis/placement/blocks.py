@@ -31,7 +31,7 @@ UNKNOWN_PERIOD = "its period is not a constant, and cannot be read where the loc
 
 def in_loop(job: Job, scope: Scope, loop: Region) -> Placement:
     sites = [site for site in scope.body.sites if site.within(loop)]
-    waits = [pause for site in sites if isinstance(site, Call) and (pause := pauses.pause_in(site))]
+    waits = [pause for site in sites if isinstance(site, Call) and (pause := pauses.pause_in(site, scope.module))]
     paced = pauses.regular(waits, loop, sites)
     node = next(n for n in descendants(syntax_of(scope), loop.line) if n.type in _LOOPS and first_line(n) == loop.line)
     statements = _with_readers(_holding(node, _work_lines(job, loop)), scope, sites)

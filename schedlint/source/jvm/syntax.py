@@ -27,7 +27,7 @@ _REPAIRS: dict[str, tuple[_Repair, ...]] = {
         (rb"\x00", b" "),
         (rb"(?m)^import module [\w.]+;", _blank),
         (rb"(?:instanceof|case) (?:\w+\.)+(?=\w+\()", lambda match: match[0].replace(b".", b"_")),
-        (rb"(?m)^([ \t]*)(super|this)(?=\()", lambda match: match[1] + match[2].upper()),
+        (rb"(?<=[\s;{}])(?:super|this)(?=\()", lambda match: match[0].upper()),
     ),
     "kotlin": (
         # An annotation with a line break after its `)` is taken for an expression.

@@ -23,8 +23,17 @@ from schedlint.source.words import has_word
 
 _DEF = re.compile(rb"def ([\w\x80-\xff]+)")
 
-# Valid syntax that the grammar lacks: a type parameter's default, and `lazy import`.
-_GRAMMAR_GAP = re.compile(rb"\s*((type|class|(async )?def) \w+\[[^\]]*=|lazy (import|from) )")
+# Valid syntax that the grammar lacks: a type parameter's default, `lazy import`, unpacking in a comprehension.
+_BRACKETED = rb"(?:[^][]|\[(?:[^][]|\[[^][]*\])*\])+"
+_TYPE_PARAMETERS = re.compile(rb"^([ \t]*(?:type|class|(?:async )?def) \w+\[)(" + _BRACKETED + rb")\]", re.MULTILINE)
+_LAZY = re.compile(rb"^([ \t]*)lazy (import|from) ", re.MULTILINE)
+_UNPACKED = re.compile(rb"(?<=[\[({])\*\*?(?=[^\n,]{1,200} for )")
+
+
+def _in_older_syntax(data: bytes) -> bytes:
+    """The same code for our purposes, with every line and offset in its place."""
+    data = _TYPE_PARAMETERS.sub(lambda m: m[1] + re.sub(rb".", b" ", m[2]).replace(b" ", b"T", 1) + b"]", data)
+    return _UNPACKED.sub(lambda found: b" " * len(found[0]), _LAZY.sub(rb"\1\2      ", data))
 
 
 def _compiles(data: bytes) -> bool:
@@ -50,11 +59,15 @@ class Python:
         # Text handed to us is decoded already, whatever its coding line says.
         text = data if path in self.index.files.overlaid else decode_source(data).encode()
         text = data if text == data else text  # keep one copy
-        return PythonModule(path, text, self)
+        module = PythonModule(path, text, self)
+        older = _in_older_syntax(text) if module.outline.root.has_error else text
+        return module if older == text else PythonModule(path, older, self)
 
     def real_errors(self, module: Module) -> list[Span]:
-        lines = module.data.split(b"\n")
-        errors = [span for span in module.syntax_errors() if not _GRAMMAR_GAP.match(lines[span.line - 1])]
+        lines = _in_older_syntax(module.data).split(b"\n")
+        # A large file's function bodies are parsed later and as they are, so new syntax there is excused by line.
+        excused = {n for n, (old, new) in enumerate(zip(lines, module.data.split(b"\n"), strict=True), 1) if old != new}
+        errors = [span for span in module.syntax_errors() if span.line not in excused]
         return [] if errors and _compiles(module.data) else errors
 
     def free_name(self, frame: Frame, name: str) -> Value:
