@@ -15,10 +15,11 @@ Report = tuple[int, str]  # a line, and a code with its text
 # part of everyday ones, the pattern beside it rules those out.
 _SIGNS = {
     **dict.fromkeys((
-        "sched", "cron", "periodic", "interval", "repeat", "timer", "later(", "loopingcall", "loop(", "rocketry",
+        "sched", "cron", "periodic", "repeat", "timer", "later(", "loopingcall", "loop(", "rocketry",
         "timeloop", "job", "sleep", "move_on_after", "leader", "election", "singleton", "setnx", "nx=", "cache.add",
     )),
     "every": r"every(?![a-z ])",
+    "interval": r"interval(?! +['\d])",
     "lock": r"lock(?<!block)(?<!clock)",
     "while": r"while[^\n]*:(?s:.{0,4000}?)(?:wait|timeout)",
     "run_": r"run_(?:daily|monthly|custom)",

@@ -1,8 +1,20 @@
 """Fixtures for every test folder: real servers, each started on first use, once per pytest process."""
 
+from fnmatch import fnmatch
+
 import pytest
 
 from tests import servers
+
+# Under tests/: those that drive servers, a JDK, Maven or deployment tools.
+SLOW = ("runtime/*", "cli/test_store*", "*/test_running.py", "*/test_against_*", "*/test_real_tools.py")
+SERVERS = {"postgresql", "pgbouncer", "mariadb", "redis_server"}
+
+
+def pytest_itemcollected(item):
+    path = item.nodeid.partition("::")[0].removeprefix("tests/")
+    if SERVERS.intersection(item.fixturenames) or any(fnmatch(path, pattern) for pattern in SLOW):
+        item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")

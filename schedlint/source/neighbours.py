@@ -30,6 +30,15 @@ class Neighbours:
             return list(paths)
         return [path for path in paths if not self._are_apart(home, self._home(path))]
 
+    def is_second_name(self, path: str) -> bool:
+        """Whether it is a link to another file of the same service."""
+        root = self._files.root
+        if not (root / path).is_symlink():
+            return False
+        real, top = (root / path).resolve(), root.resolve()
+        target = real.relative_to(top).as_posix() if real.is_relative_to(top) else ""
+        return target in self._files.known and self._home(target) == self._home(path)
+
     def _are_apart(self, one: str, other: str) -> bool:
         """Each is launched by itself, or their modules clash; and neither imports the other."""
         if (one, other) not in self._apart:
