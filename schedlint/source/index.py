@@ -161,7 +161,9 @@ class Index:
             return value.scope is used or overridden
         # On a receiver of unknown type, a method with a name that nothing else has is that method.
         unresolved = isinstance(value, Outside) and not value.known and isinstance(expr, Attr)
-        return unresolved and distinctive(used.name) and self.definitions(used.name, used.module.dialect, 1) == [used]
+        if not unresolved or not distinctive(used.name):
+            return False
+        return self.definitions(used.name, used.module.dialect, 1, used.module.path) == [used]
 
     def _base_values(self, cls: Scope) -> list[Value]:
         if cls not in self._bases:
