@@ -44,6 +44,19 @@
     - ~*{mail,mailer,smtp}.{send,send_message}
 - effect: notify
   label: sends a text message
+  address: 'api\.twilio\.com.*/Messages|nexmo\.com/sms|(^| )sms_?(api_?|gateway_?)?(url|endpoint)'
+  calls: *posts
+- effect: notify
+  label: sends a push notification
+  address: 'fcm\.googleapis\.com|exp\.host/--/api/v2/push/send|api\.pushover\.net|onesignal\.com.*/notifications'
+  calls: *posts
+- effect: notify
+  label: sends a text message
+  with-argument: PhoneNumber
+  calls:
+    - "{boto3,aioboto3,aiobotocore}.*.publish"
+- effect: notify
+  label: sends a text message
   calls:
     - twilio.*.{messages,calls}.{create,create_async}
     - "{vonage,nexmo,messagebird,africastalking,plivo}.*.{send,send_message,message_create}"

@@ -92,6 +92,12 @@
     - tortoise.*.all
 - effect: shared-read
   label: reads shared rows
+  whole-table: true
+  without-filter: true
+  calls:
+    - "{pymongo,motor}.*.find"
+- effect: shared-read
+  label: reads shared rows
   calls:
     - "*.{objects,query}.*.{only,defer,batch_size,limit,distinct,values,values_list,order_by,iterator,filter,filter_by,exclude,get,aget,all,first,count,exists,aggregate,annotate}"
     - django.db.*.{filter,exclude,get,get_queryset}

@@ -92,6 +92,8 @@
   expiry: lease
   renews: auto_renewal
   renew: extend
+  release: [release, reset]
+  forces: reset
   waits: true
   blocking: blocking
   wait_limit: timeout
@@ -281,15 +283,29 @@
   expiry: transaction
   loser: raises
 
+- name: row-lock
+  title: a row of a lock table
+  sql: \bfrom (\w+_)?(locks?|mutex)\b.*\bfor update;?$
+  expiry: transaction
+  waits: true
+
 # Task queues
 
 - name: huey
   title: huey's task lock
+  lock: ["{huey.RedisHuey,huey.RedisExpireHuey,huey.PriorityRedisHuey,huey.contrib.djhuey}.lock_task"]
+  <<: &huey
+    params: [lock_name, ttl]
+    key: lock_name
+    lease: {ttl: 1}
+    loser: raises
+  expiry: lease
+  expires_if: [flush_locks, flush-locks]
+
+- name: huey
+  title: huey's task lock
   lock: ["huey.*.lock_task", "~*.lock_task"]
-  params: [lock_name, ttl]
-  key: lock_name
-  lease: {ttl: 1}
-  loser: raises
+  <<: *huey
   local_if: (Memory|Sqlite|File)Huey
 
 - name: celery-once
@@ -440,6 +456,29 @@
   loser: raises
   caught: Integrity|Unique|Duplicate|ConditionalCheck
 
+- name: conditional-update
+  title: an item with a conditional write
+  kind: claim
+  call: ["~*.{put_item,update_item}"]
+  when: {ConditionExpression: "."}
+  loser: raises
+  caught: ClientError|ConditionalCheck
+
+- name: queue
+  title: items from a shared queue
+  kind: claim
+  call:
+    - "{redis,valkey,aioredis,django_redis}.*.{lpop,rpop,spop,zpopmin,zpopmax,lmove,rpoplpush,xreadgroup}"
+    - "{boto3,aioboto3,aiobotocore}.*.{receive_message,receive_messages}"
+    - "~*.basic_get"
+  loser: nothing
+
+- name: queue
+  title: items from a shared queue
+  kind: claim
+  call: ["{redis,valkey,aioredis,django_redis}.*.{zrem,srem}"]
+  loser: count
+
 - name: schedlint
   title: a key with `claim`
   kind: claim
@@ -539,6 +578,15 @@
   named: \.(lock|lck)\b|lock_?(file|path)
   <<: *lock-file
   loser: result
+
+- name: lock-file
+  title: a lock file
+  scope: host
+  call: [os.mkdir]
+  params: [path]
+  caught: FileExistsError
+  named: lock
+  <<: *lock-file
 
 - name: socket
   title: a local port

@@ -23,6 +23,8 @@
 
 - {means: sleep, call: "{time,asyncio,gevent,eventlet,anyio,trio}.sleep", params: [seconds], limit: [seconds, delay]}
 - {means: limit, call: "subprocess.*.{run,call,check_call,check_output,communicate,wait}", limit: [timeout]}
+# A short timeout is a habit. A long one says that the request is expected to be slow.
+- {means: limit, call: "{requests,httpx}.*.{get,post,put,patch,request}", limit: [timeout], above: 60}
 - {means: limit, call: asyncio.wait_for, params: [awaitable, timeout], limit: [timeout]}
 - {means: limit, call: ["{asyncio,async_timeout}.timeout", "{anyio,trio}.{fail_after,move_on_after}"], params: [delay], limit: [delay]}
 - means: limit

@@ -5,6 +5,7 @@ from collections import Counter
 from schedlint.analysis.annotations import Annotations
 from schedlint.analysis.effects import Effects
 from schedlint.analysis.guards import Guards
+from schedlint.analysis.guards.python import only_fills_store
 from schedlint.analysis.kind import judge
 from schedlint.analysis.obstacles import obstacle
 from schedlint.analysis.registration import Registration
@@ -26,6 +27,8 @@ class JobBuilder:
         self._ids: Counter[str] = Counter()
 
     def build(self, registration: Registration) -> Job:
+        if only_fills_store(self._index, registration):
+            registration = registration._replace(scheduler=registration.scheduler._replace(coordination="dedup"))
         job_id = self._new_id(registration)
         language = _LANGUAGES.get(registration.span.path.rpartition(".")[2], "java")
         trace = trace_job(self._index, registration.target, registration.args, registration.loop)

@@ -13,6 +13,7 @@ from schedlint.source.index import Index
 _NOT_DEPLOYED = re.compile(r"(^|/)(docs?|examples?|scripts?|tools?|\w*(dev|local|test|e2e|seed|fixture)\w*)[/.]", re.I)
 # A versioned migration runs once, and a rollback takes the locking code with it.
 _RUNS_ONCE = re.compile(r"(^|/)([VU]\d[^/]*|\d[^/]*)$|migrat|changelog|rollback|undo|down", re.I)
+_IN_MEMORY = re.compile(r"""\bLocks\(\s*(?:["']sqlite://(?:/?:memory:)?["']|(?:\w+\.)?Fake\w*Redis\()""")
 
 
 def store_flaws(index: Index, jobs: Sequence[Job]) -> tuple[StoreFlaw, ...]:
@@ -21,11 +22,22 @@ def store_flaws(index: Index, jobs: Sequence[Job]) -> tuple[StoreFlaw, ...]:
     if not uses_shedlock and "schedlint" not in libraries:
         return ()
     found = [*_keyless_tables(index.files), *_deletions(index.files)]
+    if "schedlint" in libraries:
+        found += _in_memory(index.files)
     if uses_shedlock:
         from schedlint.analysis.guards.spring.providers import provider_flaws
 
         found += provider_flaws(index)
     return tuple(found)
+
+
+def _in_memory(files: Files) -> Iterator[StoreFlaw]:
+    for path in files.containing("Locks(", (".py",)):
+        text = lock_tables.without_comments(files, path)
+        for found in _IN_MEMORY.finditer(text):
+            span = Span.at(path, text.count("\n", 0, found.start()) + 1)
+            remedy = "Name a store that every process shares, such as the application's database."
+            yield StoreFlaw(Evidence(span, "the locks are kept in this process's memory"), remedy)
 
 
 def _keyless_tables(files: Files) -> Iterator[StoreFlaw]:

@@ -17,6 +17,7 @@ _OPENING = re.compile(
 )
 _ASSIGNMENTS = re.compile(r"\bset\s+(.*?)(?:\bwhere\b|\breturning\b|$)")
 _INCREMENT = re.compile(r"(\w+)\"?\s*=\s*(?:coalesce\()?(?:\w+\.)?\"?\1\b[\"\s,0)]*([-+*]|\|\|)")
+_SETTING = re.compile(r"\b(\w+)\"?\s*=[^,]*")
 _UPSERT = re.compile(r"\bon conflict\b|\bon duplicate key\b|^insert (ignore|or )|^replace\b|^merge\b|\bnot exists\b")
 _LIMIT = re.compile(r"\b(where|limit|fetch first|top|group by|join|count\(|sum\(|max\(|min\()")
 
@@ -28,6 +29,7 @@ class Statement(NamedTuple):
     increments: str = ""  # the column that it adds to or subtracts from
     adds: bool = False
     upsert: bool = False
+    settles: bool = False  # a repeat finds none of the rows that it changed
 
     @property
     def writes(self) -> bool:
@@ -63,8 +65,23 @@ def read_sql(source: str) -> Statement | None:
     verb = "insert" if write[1] else "update" if write[4] else "delete"
     assignments = _ASSIGNMENTS.search(text.replace("on duplicate key update", "set"))
     increment = _INCREMENT.search(assignments[1]) if assignments else None
-    column, sign = increment.groups() if increment else ("", "")
-    return Statement(text, verb, _bare(write[5]), column, sign == "+", _UPSERT.search(text) is not None)
+    upsert = _UPSERT.search(text) is not None
+    # `WITH new AS (INSERT ... ON CONFLICT DO NOTHING RETURNING id) UPDATE ...` adds only for rows that were new.
+    for_new_rows = opening[1] == "with" and "do nothing returning" in text
+    settles = for_new_rows or (verb == "update" and _leaves_own_filter(text))
+    column, sign = increment.groups() if increment and not settles else ("", "")
+    return Statement(text, verb, _bare(write[5]), column, sign == "+", upsert, settles)
+
+
+def _leaves_own_filter(update: str) -> bool:
+    """Whether it sets a column that it filters on to something else, so that a repeat finds no such row."""
+    assignments = _ASSIGNMENTS.search(update)
+    if assignments is None:
+        return False
+    condition = update[assignments.end(1) :].partition(" returning ")[0]
+    columns = set(re.findall(r"\w+", condition))
+    settings = (each for each in _SETTING.finditer(assignments[1]) if not _INCREMENT.match(each[0]))
+    return any(each[1] in columns and ("'" not in each[0] or each[0].strip() not in condition) for each in settings)
 
 
 def _bare(table: str) -> str:

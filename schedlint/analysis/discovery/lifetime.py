@@ -56,8 +56,14 @@ def lasts(scope: Scope, loop: Region, sites: list[Site], waits: list[Call]) -> b
     exits = [site for site in sites if isinstance(site, Exit)]
     pings = any(call.name.startswith(("send", "ping")) for call in calls)
     return all(_is_harmless(exit, loop, waits, pings) for exit in exits) and not any(
-        _blocks(call, loop) or _ATTENDED.search(written(call.callee)) for call in calls
+        _blocks(call, loop) or _is_attended(call, loop) for call in calls
     )
+
+
+def _is_attended(call: Call, loop: Region) -> bool:
+    """A loop that goes through all the open connections outlives each of them."""
+    broadcasts = call.name.startswith(("send", "ping")) and any(r.kind == "for" for r in inside(call, loop))
+    return not broadcasts and _ATTENDED.search(written(call.callee)) is not None
 
 
 def inside(site: Site, loop: Region | None) -> Iterator[Region]:

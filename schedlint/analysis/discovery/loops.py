@@ -12,7 +12,7 @@ from schedlint.analysis.discovery.pauses import Pause
 from schedlint.analysis.discovery.wrappers import Instance, handed_in, instances, launched_frames, repeats_for_data
 from schedlint.analysis.registration import Registration
 from schedlint.analysis.trace import is_logging
-from schedlint.model import Scheduler, Span
+from schedlint.model import Evidence, Scheduler, Span
 from schedlint.source.facts import Call, Name, Op, Region, Site, Write, written
 from schedlint.source.frame import Frame
 from schedlint.source.index import Index, Use
@@ -40,7 +40,8 @@ def heads(data: bytes) -> Iterator[int]:
             continue
         dedent = re.compile(rb"\n[ \t]{0,%d}(?:[A-Za-z_@])" % indent).search(data, head.end() - 1)
         end = dedent.start() if dedent else len(data)
-        if _PAUSE.search(data, head.start(), end) and data.find(b" yield ", head.start(), end) < 0:
+        may_pause = _PAUSE.search(data, head.start(), end) or data.find(b" sleep as ", 0, head.start()) >= 0
+        if may_pause and data.find(b" yield ", head.start(), end) < 0:
             yield head.start()
 
 
@@ -63,7 +64,7 @@ def jobs_in(index: Index, scope: Scope, loop: Region) -> Iterator[Registration]:
     if not lifetime.is_endless(loop):
         return
     sites = [site for site in scope.body.sites if site.within(loop)]
-    every_pause = [pause for site in sites if isinstance(site, Call) and (pause := pauses.pause_in(site))]
+    every_pause = [pause for site in sites if isinstance(site, Call) and (pause := pauses.pause_in(site, scope.module))]
     paced = pauses.regular(every_pause, loop, sites)
     frame = index.frame(scope)
     if (
@@ -141,10 +142,26 @@ def _registration(loop: Region, paced: list[Pause], instance: Instance) -> Regis
         loop=loop if target.function is function else None,
         sites=sites,
         started_at=_thread_launches(index, scope) if len(sites) == 1 else (),
+        never_started=_idle_thread(index, scope) if len(sites) == 1 else None,
         arguments=targets.describe(target.args),
         per_item=any(map(repeats_for_data, sites)),
         unfixable=target.unfixable,
     )
+
+
+def _idle_thread(index: Index, function: Scope) -> Evidence | None:
+    """The one thread that is made for a function, if nothing can start it."""
+    if function.kind != "function" or function.module.mentions(".start") or not function.module.mentions("Thread("):
+        return None
+    uses = index.uses(function)
+    made = uses[0].site if len(uses) == 1 else None
+    if not isinstance(made, Call) or made.name != "Thread" or uses[0].frame.scope.module is not function.module:
+        return None
+    names = [name for name, writes in uses[0].frame.scope.body.bindings.items() if writes[0].value is made]
+    files = index.files
+    mentions = sum(files.read(path).count(name.encode()) for name in names for path in files.containing(name, (".py",)))
+    idle = not made.used or mentions == 1
+    return Evidence(uses[0].frame.span(made), "makes a thread, and nothing starts it") if idle else None
 
 
 def _as_function(frame: Frame) -> Func:

@@ -130,6 +130,8 @@ class Starts:
         """For a decorated function that runs once it is called, or once a method is called on it."""
         decorators = function.header.decorators
         if not methods and decorators and decorators[0] is not site and function.parent is not None:
+            if (ignored := self._ignored_hook(function, function.parent)) is not None:
+                return Started(never=ignored)
             return Started((Use(self.index.frame(function), site, called=True),))  # a start-up hook, we assume
         uses = [use for use in self.index.uses(function) if use.decorates is None]
         mentions = re.compile(rb"\b" + re.escape(function.name.encode()) + rb"\b(?!\.(?:before_loop|after_loop|error))")
@@ -137,11 +139,24 @@ class Starts:
         if methods:
             calls = self.calls(methods, [function.module.path, *(p for p in paths if p != function.module.path)])
             uses = [use for use, method in calls if identity(use.frame.value(method.base)) is function]
+        dropped = [use for use in uses if use.called and isinstance(use.site, Call) and _is_dropped(use.site)]
+        if not methods and uses and dropped == uses and "async" in function.header.modifiers:
+            return Started(never=Evidence(uses[0].frame.span(uses[0].site), "calls it, but does not await it"))
         by_reflection = methods and self.index.files.containing(".Loop", self.suffixes)
         if uses or by_reflection or sum(len(mentions.findall(self.index.files.read(path))) for path in paths) > 1:
             return Started(tuple(uses))
         needed = f"calls `{function.name}.{methods[0]}()`" if methods else "calls it or makes it a start-up hook"
         return Started(never=Evidence(function.span, f"is declared here, and nothing {needed}"))
+
+    def _ignored_hook(self, function: Scope, parent: Scope) -> Evidence | None:
+        """FastAPI calls no `on_event` handler of an application that has a lifespan."""
+        hook = function.decorator("on_event")
+        callee = self.index.frame(parent).value(hook.callee) if hook else None
+        made = creation(callee) if isinstance(callee, Outside) and "FastAPI" in callee.path else None
+        if made is None or not isinstance(made.value(None, "lifespan"), Func):
+            return None
+        called = any(use.decorates is None for use in self.index.uses(function))
+        return None if called else Evidence(made.span, "has a lifespan, so its `on_event` handlers are never called")
 
     def _driven(self, form: Form, span: Span) -> Started:
         """For a scheduler that runs only while the project keeps calling its driver."""
@@ -162,6 +177,10 @@ class Starts:
         if started.never and form.get("starts") == "scheduler":
             return Started(never=Evidence(span, f"is scheduled here, and nothing calls `{drivers[0]}()`"))
         return Started(started.at)
+
+
+def _is_dropped(call: Call) -> bool:
+    return not call.used and not call.awaited
 
 
 def _variables(made: Args | None) -> set[str]:

@@ -88,7 +88,9 @@ def describe(*parts: Args | None) -> str:
 
 
 def _shown(ref: Ref) -> str:
-    constant = isinstance(ref.expr, (Const, Op)) or (isinstance(ref.expr, Name) and ref.frame.binder(ref.expr.name))
+    name = ref.expr.name if isinstance(ref.expr, Name) else ""
+    in_loop = any(isinstance(write.value, Op) for write in ref.frame.scope.body.bindings.get(name, ()))
+    constant = isinstance(ref.expr, (Const, Op)) or (name and (in_loop or ref.frame.binder(name)))
     return repr(ref.value.value) if constant and isinstance(ref.value, Known) else written(ref.expr)
 
 

@@ -7,18 +7,18 @@ from schedlint.analysis import knowledge
 from schedlint.analysis.effects.batches import unbounded_read
 from schedlint.analysis.effects.calls import ENTRY_KEYS, CallRules, is_harmless
 from schedlint.analysis.effects.identity import own_name
-from schedlint.analysis.effects.keys import key_of
+from schedlint.analysis.effects.keys import key_of, own_key
 from schedlint.analysis.effects.observation import EFFECTS, OPAQUE, OWN_STATE, SHARED_EFFECTS, SHARED_READ, Observation
 from schedlint.analysis.effects.payload import own_payload
 from schedlint.analysis.effects.settling import settled
 from schedlint.analysis.effects.state import ProcessState
 from schedlint.analysis.schema import Schema
-from schedlint.analysis.trace import Step, Trace
+from schedlint.analysis.trace import Step, Trace, trace_job
 from schedlint.model import Effect, EffectKind, Evidence
 from schedlint.source.facts import Call, Site, Write
 from schedlint.source.index import Index
 from schedlint.source.scope import is_abstract
-from schedlint.source.values import Func
+from schedlint.source.values import Func, Outside
 
 # An effect this many calls down is as likely to be on a branch that the job never takes.
 _CERTAIN_DEPTH = 4
@@ -48,7 +48,23 @@ class Effects:
         seen = settled(list(self._observe(trace, self._rules_for(family), machinery)))
         resolved = trace.complete and all(each.role != OPAQUE for each in seen)
         effects = {each.step.span: self._effect(each, seen) for each in seen if each.role in EFFECTS}
-        return Behaviour(seen, tuple(effects.values()), resolved, unbounded_read(seen))
+        queued = [effect for each in seen if family == "python" for effect in self._of_queued_task(each, seen)]
+        return Behaviour(seen, (*effects.values(), *queued), resolved, unbounded_read(seen))
+
+    def _of_queued_task(self, call: Observation, others: list[Observation]) -> Iterator[Effect]:
+        """The payments, messages and grants of a task that the job queues: a repeat queues it again."""
+        step = call.step
+        task = step.callee.origin if isinstance(step.callee, Outside) else None
+        if call.role != "enqueue" or step.depth > 1 or not isinstance(task, Func):
+            return
+        if task.scope.mentions("schedlint: idempotent") or key_of(call, others, self._schema) is not None:
+            return
+        trace = trace_job(step.frame.index, task, step.args if step.written.endswith(".delay") else None)
+        seen = settled(list(self._observe(trace, self._rules_for("python"), ())))
+        for each in seen:
+            if (each.grant or each.role in ("payment", "notify")) and each.step.depth <= _PAYLOAD_DEPTH:
+                effect = self._effect(each, seen)
+                yield effect._replace(via=(step.span, *effect.via))
 
     def _rules_for(self, family: str) -> CallRules:
         if family not in self._rules:
@@ -92,11 +108,13 @@ class Effects:
         step = seen.step
         needs_key = seen.grant or seen.role in ("payment", "notify") or (seen.role == "http-write" and step.depth < 3)
         key = key_of(seen, others, self._schema) if needs_key and not seen.repeatable else None
+        if seen.grant and seen.repeatable:
+            key = own_key(seen, self._schema)
         return Effect(
             kind=cast(EffectKind, seen.role),
             span=step.span,
             label=seen.label,
-            repeatable=seen.repeatable or (key is not None and key.flaw is None),
+            repeatable=seen.repeatable if key is None else key.flaw is None,
             grant=seen.grant,
             key=key,
             via=tuple(caller.span for caller in step.stack() if caller is not step)[::-1],

@@ -6,7 +6,7 @@ from schedlint.analysis.effects.observation import SHARED_EFFECTS, Observation
 from schedlint.analysis.flow import sources
 from schedlint.analysis.trace import Step
 from schedlint.model import Evidence
-from schedlint.source.facts import Attr, Call, Name, Op
+from schedlint.source.facts import Attr, Call, Expr, Name, Op, written
 from schedlint.source.values import Ref
 
 _MAX_CALLS_DOWN = 2
@@ -14,6 +14,7 @@ _NARROWS = re.compile(
     r"a?(filter\w*|where|exclude|limit|iterator|yield_per|execution_options|stream\w*|paginate|Paginator|first|get|join"
     r"|fetchmany|count|distinct|group_by|islice|partitions|annotate)"
 )
+_SAVES_CHANGES = frozenset({"commit", "bulk_update", "abulk_update"})
 # How a loop's source may be built from the query, besides by the calls that the job was seen to make.
 _FETCHES = frozenset({"fetchall", "all"})
 
@@ -36,6 +37,9 @@ def _looped_over(step: Step) -> list[Ref]:
     near = [each for each in step.stack() if step.depth - each.depth <= _MAX_CALLS_DOWN and not _decorates(each)]
     loops = [Ref(r.expr, each.frame) for each in near for r in each.site.regions() if r.kind == "for" and r.expr]
     callbacks = [(each.site, each.frame) for each in step.stack() if each.callback and isinstance(each.site, Call)]
+    if isinstance(step.site, Call) and step.site.name in _SAVES_CHANGES:  # those of an earlier loop
+        changes = (write for write in step.frame.scope.body.writes if isinstance(write.target, Attr))
+        loops += [Ref(r.expr, step.frame) for write in changes for r in write.regions() if r.kind == "for" and r.expr]
     return loops + [Ref(call.callee, frame) for call, frame in callbacks if call.name == "forEach"]
 
 
@@ -46,20 +50,39 @@ def _decorates(step: Step) -> bool:
     return isinstance(callee, Name) and callee.name in params
 
 
+def _narrows(expr: Expr) -> bool:
+    # A slice limits the rows, and a loop over something inside each row is not a loop over the table.
+    if isinstance(expr, Op):
+        by_name = expr.op == "index" and isinstance(getattr(expr.operands[1], "value", None), str)
+        return expr.op in ("index", "item") and not by_name
+    if not isinstance(expr, Call) or written(expr).endswith("environ.get"):
+        return False
+    on_server = expr.name == "cursor" and bool(expr.args or "name" in expr.kwargs)
+    return on_server or "chunksize" in expr.kwargs or _NARROWS.fullmatch(expr.name) is not None
+
+
+def _streams(read: Observation, parts: list[Expr]) -> bool:
+    """MongoDB's cursor fetches in batches, unless it is made into a list."""
+    if not read.step.written.endswith(".find"):
+        return False
+    lists = [expr for expr in parts if isinstance(expr, Call) and expr.name in ("list", "to_list")]
+    limits = [arg for call in lists if call.name == "to_list" for arg in (*call.args, *call.kwargs.values())]
+    return not lists or any(getattr(limit, "value", True) is not None for limit in limits)
+
+
 def _whole_read(rows: Ref, reads: list[Observation]) -> Observation | None:
-    parts = [part.expr for part in sources(rows, through_fields=False)]
-    for expr in parts:
-        # A slice limits the rows, and a loop over something inside each row is not a loop over the table.
-        if (isinstance(expr, Op) and expr.op in ("index", "item")) or (
-            isinstance(expr, Call) and _NARROWS.fullmatch(expr.name)
-        ):
-            return None
+    frames = {part.expr: part.frame for part in sources(rows, through_fields=False)}
+    parts = list(frames)
+    if any(map(_narrows, parts)):
+        return None
     direct = next((read for read in reads if isinstance(site := read.step.site, Call) and site in parts), None)
     if direct is not None:
-        return direct
+        return None if _streams(direct, parts) else direct
     # `cursor.execute(...)`, and then `cursor.fetchall()` as a statement of its own.
     fetch = next((expr for expr in parts if isinstance(expr, Call) and expr.name in _FETCHES), None)
-    if fetch is None or not isinstance(fetch.callee, Attr):
+    cursor = fetch.callee.base if fetch and isinstance(fetch.callee, Attr) else rows.expr
+    if not isinstance(cursor, (Name, Attr)):
         return None
-    executed = [call for call in rows.frame.scope.body.calls if call.name == "execute" and call.line <= fetch.line]
+    line, calls = Ref(cursor, frames[cursor]).span.line, frames[cursor].scope.body.calls
+    executed = [call for call in calls if written(call) == f"{written(cursor)}.execute" and call.line <= line]
     return next((read for read in reads if executed and read.step.site is executed[-1] and not executed[-1].used), None)

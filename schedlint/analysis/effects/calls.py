@@ -5,13 +5,15 @@ import sys
 from collections.abc import Iterable
 
 from schedlint.analysis.effects.declared import caches_in_process, mapped_statement, stand_ins
+from schedlint.analysis.effects.increments import incremented
 from schedlint.analysis.effects.observation import EFFECTS, OPAQUE, OWN_INPUTS, OWN_STATE, SHARED_READ, Observation
+from schedlint.analysis.flow import sources
 from schedlint.analysis.knowledge import Entry, Patterns, listed
 from schedlint.analysis.sql import Statement, read_sql
 from schedlint.analysis.trace import Step
 from schedlint.model import UsageError
 from schedlint.source.facts import Attr, Call, Const, Name, Op
-from schedlint.source.values import Args, Cls, Func, Obj, Outside, Ref, sketch
+from schedlint.source.values import Args, Cls, Func, Obj, Outside, sketch
 
 ENTRY_KEYS = (
     "effect",
@@ -21,14 +23,23 @@ ENTRY_KEYS = (
     "grant",
     "whole-table",
     "without-arguments",
+    "without-filter",
+    "with-argument",
     "new-row-repeats",
     "incidental",
     "address",
 )
 _ROLES = EFFECTS | OWN_INPUTS | {SHARED_READ, OPAQUE, "sql", "request", "commit", "cache", "none"}
 
-_CREDIT = re.compile(r"balance|points|credits?$|coins|wallet|bonus|reward|cashback|loyalty", re.IGNORECASE)
-_GRANTED = re.compile(r"(coupon|voucher|reward|bonus|credit|gift_?card)(s|_?entry|_?grant)?$", re.IGNORECASE)
+_CREDIT = re.compile(
+    r"balance(?!r)|(?<!end)(?<!check)(?<!data)points|credits?$|coins|wallet|bonus|reward|cashback|loyalty",
+    re.IGNORECASE,
+)
+_GRANTED = re.compile(
+    r"(coupon|voucher|reward|bonus|credit|gift_?card)(s|_?entry|_?grant)?$"
+    r"|(reward|bonus|credit|point|loyalty|wallet)s?_?(ledger|transactions?|entries|grants)(_?entry)?$",
+    re.IGNORECASE,
+)
 _ONLY_TYPES = ("typing.", "collections.abc.", "importlib.")  # what is called could be anything
 _PAST_ROW = re.compile(r"\.(\[\]|relationship|ForeignKey|first|one|one_or_none)\.")
 _ENTITY = re.compile(rb"(?:Repository|Mapper|Dao)\w*\s*<\s*(\w+)")
@@ -111,7 +122,7 @@ def by_statement(step: Step, statement: Statement) -> Observation:
         whole = statement.whole_table
         return Observation(SHARED_READ, step, "reads shared rows", table=statement.table, whole_table=whole)
     credits = statement.adds and _CREDIT.search(statement.increments) is not None
-    grants = credits or (statement.verb == "insert" and not statement.upsert and _GRANTED.search(statement.table))
+    grants = credits or (statement.verb == "insert" and _GRANTED.search(statement.table))
     label = f"adds to `{statement.increments}`" if statement.adds else _SQL_LABELS[statement.verb]
     return Observation("db-write", step, label, statement.repeatable, not step.guessed, bool(grants), statement.table)
 
@@ -143,6 +154,10 @@ def _by_entry(entry: Entry, step: Step, args: Args, certain: bool) -> Observatio
     role, label = entry["effect"], entry.get("label", "")
     if entry.get("without-arguments") and args.positional:
         return None
+    if "with-argument" in entry and entry["with-argument"] not in args.keywords:
+        return None
+    if entry.get("without-filter") and _has_filter(args):
+        return None
     if "address" in entry and not re.search(entry["address"], _address(step), re.IGNORECASE):
         return None
     if role == "sql":
@@ -168,6 +183,12 @@ def _by_entry(entry: Entry, step: Step, args: Args, certain: bool) -> Observatio
     return _refined_write(found) if role == "db-write" else found
 
 
+def _has_filter(args: Args) -> bool:
+    given = args.get(0, "filter")
+    empty = given is None or (isinstance(given.expr, Op) and given.expr.op == "map" and not given.expr.operands)
+    return not empty or "limit" in args.keywords
+
+
 def _http_method(args: Args) -> str:
     values = (ref.value for ref in args.all()[:3])
     names = (value.name if isinstance(value, Outside) else (value.text or "").upper() for value in values)
@@ -177,8 +198,12 @@ def _http_method(args: Args) -> str:
 def _address(step: Step) -> str:
     """A request's URL, and the names that it is written with."""
     url = step.args.get(0, "url")
-    names = [part.name for part in url.expr.walk() if isinstance(part, (Name, Attr))] if url else []
-    return " ".join([sketch(url.value), *names]) if url else ""
+    if url is None:
+        return ""
+    parts = [part.expr for part in sources(url, through_calls=False, through_items=False)]
+    names = [part.name for part in parts if isinstance(part, (Name, Attr))]
+    variables = [str(part.value) for part in parts if isinstance(part, Const) and str(part.value).isupper()]
+    return " ".join([sketch(url.value), *names, *variables])
 
 
 def _sql(step: Step, args: Args) -> Observation | None:
@@ -201,22 +226,11 @@ def _sql(step: Step, args: Args) -> Observation | None:
 
 def _refined_write(write: Observation) -> Observation:
     step = write.step
-    for name, ref in step.args.keywords.items():
-        if _is_increment(ref, name):
-            return by_increment(step, name)
+    if (column := incremented(step)) is not None:
+        return by_increment(step, column)
     if "ignore_conflicts" in step.args.keywords or "update_conflicts" in step.args.keywords:
         return write._replace(repeatable=True)
-    if write.repeatable or step.depth > 3:
+    if (write.repeatable and not step.written.endswith("get_or_create")) or step.depth > 3:
         return write
     table = model_of(step)
     return write._replace(table=table, grant=write.grant or _GRANTED.search(table) is not None)
-
-
-def _is_increment(ref: Ref, column: str) -> bool:
-    """Whether a new value is the column's old one plus something, as in `F("points") + 5`."""
-    expr = ref.expr
-    return (
-        isinstance(expr, Op)
-        and expr.op == "+"
-        and any(column in (getattr(part, "name", None), isinstance(part, Const) and part.value) for part in expr.walk())
-    )

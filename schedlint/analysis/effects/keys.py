@@ -5,17 +5,20 @@ from collections.abc import Iterator
 
 from schedlint.analysis.effects.calls import model_of
 from schedlint.analysis.effects.observation import Observation
+from schedlint.analysis.effects.settling import DUPLICATE
 from schedlint.analysis.flow import sources
 from schedlint.analysis.schema import Schema
+from schedlint.analysis.sql import read_sql
 from schedlint.analysis.trace import Step
 from schedlint.model import Evidence, Key
-from schedlint.source.facts import Attr, Call, Const, Expr, written
-from schedlint.source.values import Func, Outside, Ref, Table
+from schedlint.source.facts import Attr, Call, Const, Expr, Name, Op, written
+from schedlint.source.values import Func, Outside, Ref, Table, sketch
 
 _KEY_NAME = re.compile(r"idempoten|dedup|^_job_id$|(paypal-request|client_?request_?token)", re.IGNORECASE)
 _RANDOM = re.compile(
     r"uuid\.uuid[1467]|(random|secrets|shortuuid|ulid|nanoid)\..*|os\.urandom|.*\.(randomUUID|get_random_string)"
 )
+_OWN_TO_PROCESS = re.compile(r"builtins\.(hash|id)|socket\.(gethostname|getfqdn)|os\.getpid|platform\.node")
 _CLOCK = re.compile(
     r"time\.(time|time_ns|monotonic)|.*(?<!LocalDate)(?<!YearMonth)\.(now|utcnow|currentTimeMillis|nanoTime)"
 )
@@ -43,12 +46,22 @@ def _key_arguments(step: Step) -> Iterator[Ref]:
     yield from (ref for name, ref in args.keywords.items() if _KEY_NAME.search(name))
     for ref in args.all():
         value = ref.value
+        yield from _keys_put_into(ref)
         if isinstance(value, Table):
             yield from (entry for name, entry in value.entries.items() if _KEY_NAME.search(str(name)))
         elif isinstance(value, Outside):  # options made with a builder
             for link in value.links():
                 if link.args and link.args.positional and _KEY_NAME.search(f"{link.name} {link.args.value(0).text}"):
                     yield link.args.positional[-1]
+
+
+def _keys_put_into(table: Ref) -> Iterator[Ref]:
+    """As in `headers["Idempotency-Key"] = key`."""
+    for write in table.frame.scope.body.writes if isinstance(table.expr, Name) else ():
+        target = write.target
+        if isinstance(target, Op) and target.op == "index" and written(target) == written(table.expr) and write.value:
+            name = table.frame.value(target.operands[1]).text
+            yield from [Ref(write.value, table.frame)] * bool(name and _KEY_NAME.search(name))
 
 
 def _once_key(step: Step) -> Ref | None:
@@ -70,6 +83,8 @@ def _unstable_part(key: Ref) -> Evidence | None:
         path = _library_path(part)
         if _RANDOM.fullmatch(path):
             return Evidence(part.span, "this part of the key is random, so each attempt has a new one")
+        if _OWN_TO_PROCESS.fullmatch(path):
+            return Evidence(part.span, "this part of the key differs from one process to the next")
         if _CLOCK.fullmatch(path) and not dated:
             return Evidence(part.span, "this part of the key is the current time, so each attempt has a new one")
     return None
@@ -95,10 +110,15 @@ def _checked_first(effect: Observation, seen: list[Observation], schema: Schema)
     """A key of the project's own: the effect runs only if a record of it is absent, and the job writes that record."""
     inserts = [each for each in seen if each.role == "db-write" and "insert" in each.label]
     for region, frame in effect.step.regions():
-        if region.kind != "if" or region.expr is None:
+        if region.kind not in ("if", "for", "while") or region.expr is None:
             continue
         parts = _parts_besides_rows(Ref(region.expr, frame))
         calls = {part.expr: part for part in parts if isinstance(part.expr, Call)}
+        if region.kind != "if":
+            taken = (each for each in seen if each.step.site in calls and _takes_rows(each))
+            if (first := next(taken, None)) is not None:
+                return Key(first.step.span)
+            continue
         for call, part in calls.items():
             if _OUR_KEYS.fullmatch(_library_path(part)):
                 claimed = part.frame.args(call).get(0, "key")
@@ -107,14 +127,34 @@ def _checked_first(effect: Observation, seen: list[Observation], schema: Schema)
                 return Key(part.span)
         for check in (each for each in seen if isinstance(site := each.step.site, Call) and site in calls):
             if check.role == "db-write" and not check.step.written.endswith("get_or_create"):
-                return Key(check.step.span)  # an atomic write, whose result decides
+                # An atomic write, whose result decides.
+                return _by_unique_row(check, schema) if "insert" in check.label else Key(check.step.span)
             table = _table(check)
             looks_up = any(_LOOKS_UP.fullmatch(call.name) for call in calls)
             if table and looks_up and any(_table(insert) == table for insert in inserts):
-                cause = f"`{table}` has no unique constraint, so two runs can both pass this check"
-                flawed = schema.has_unique_key(table) is False
-                return Key(check.step.span, Evidence(check.step.span, cause) if flawed else None)
+                return _by_unique_row(check, schema)
     return _inserted_first(effect, inserts, schema)
+
+
+def own_key(grant: Observation, schema: Schema) -> Key | None:
+    """The key of a grant that is a row, inserted only if it is absent."""
+    return _by_unique_row(grant, schema) if "insert" in grant.label else None
+
+
+def _by_unique_row(check: Observation, schema: Schema) -> Key:
+    table, span = _table(check), check.step.span
+    cause = f"`{table}` has no unique constraint, so two runs can both pass this check"
+    return Key(span, Evidence(span, cause) if schema.has_unique_key(table) is False else None)
+
+
+def _takes_rows(write: Observation) -> bool:
+    """Whether it returns rows that a repeat would not get again."""
+    if write.role != "db-write":
+        return False
+    statement = read_sql(sketch(write.step.args.value(0)))
+    if statement is None:
+        return "find_one_and_" in write.step.written
+    return statement.settles or statement.verb == "delete" or "do nothing" in statement.text
 
 
 def _marks_once(call: Call, part: Ref) -> bool:
@@ -140,7 +180,20 @@ def _inserted_first(effect: Observation, inserts: list[Observation], schema: Sch
         plain = "insert" in insert.label and not insert.repeatable
         if near and plain and insert.step.order <= effect.step.order and schema.has_unique_key(_table(insert)):
             return Key(insert.step.span)
+        if near and insert.step.order < effect.step.order and _clash_skips(insert.step, effect.step):
+            return _by_unique_row(insert, schema)
     return None
+
+
+def _clash_skips(insert: Step, effect: Step) -> bool:
+    """Whether a clash with a unique key is caught in a way that leaves the effect out."""
+    around = {region for region, _ in effect.regions()}
+    return any(
+        handler.exit is not None or region in around
+        for region, _ in insert.regions()
+        for handler in region.handlers
+        if handler.expr is not None and DUPLICATE.search(written(handler.expr))
+    )
 
 
 def _table(observation: Observation) -> str:

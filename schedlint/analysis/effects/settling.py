@@ -10,7 +10,7 @@ from schedlint.source.values import Ref
 
 _MAX_LOADED_DEPTH = 3
 _UPSERTS = ("on_conflict", "on_duplicate_key", "onConflict", "onDuplicateKey")
-_DUPLICATE = re.compile(r"Integrity|Duplicate|UniqueViolation|NotUnique")
+DUPLICATE = re.compile(r"Integrity|Duplicate|UniqueViolation|NotUnique")
 
 
 def settled(seen: list[Observation]) -> list[Observation]:
@@ -48,7 +48,7 @@ def _tolerates_duplicate(insert: Step) -> bool:
     """Whether the statement is made an upsert, or a clash with a unique key is caught."""
     upserts = any(call.name.startswith(_UPSERTS) for call in insert.frame.scope.body.calls)
     caught = (handler.expr for region, _ in insert.regions() for handler in region.handlers)
-    return upserts or any(types is not None and _DUPLICATE.search(written(types)) for types in caught)
+    return upserts or any(types is not None and DUPLICATE.search(written(types)) for types in caught)
 
 
 def _calls_behind(store: Step) -> set[Site]:

@@ -3,6 +3,7 @@
 import re
 
 from schedlint.analysis.effects.calls import by_increment
+from schedlint.analysis.effects.increments import is_increment
 from schedlint.analysis.effects.observation import OWN_STATE, Observation
 from schedlint.analysis.trace import Step, Trace
 from schedlint.source.facts import Attr, Call, Const, Define, Expr, Name, Op, Region, Write, written
@@ -34,6 +35,8 @@ _BOOKKEEPING = re.compile(
     r"|lock|locks|client|session|logger|runs|history|attempts|loop|thread|event|instances?|initiali[sz]ed|conn|connection)s?$",
     re.IGNORECASE,
 )
+# Of those, the names that may as well be a buffer's.
+_COLLECTED = re.compile(r"(events|counts|counters?|stats|errors|sessions)$", re.IGNORECASE)
 _HOOKS = re.compile(r"callback|listener|handler|hook|observer|plugin|subscriber", re.IGNORECASE)
 _LEADS = re.compile(r"_*(is_?|am_?)(leader|primary|master|chief)|_*leading", re.IGNORECASE)
 _ADDING = (
@@ -46,6 +49,7 @@ _MAX_ALIASES = 6
 class ProcessState:
     def __init__(self, trace: Trace) -> None:
         self._frames = trace.frames
+        self._steps = trace.steps
         self._filled: set[str] = set()  # what the job itself has put into is not its input
 
     def observe_write(self, step: Step, write: Write) -> Observation | None:
@@ -58,14 +62,14 @@ class ProcessState:
         if local or (isinstance(target, Op) and not target.operands):
             return None
         if not self.holds(frame, target):
-            counts_up = write.op == "+" and isinstance(target, Attr)
+            counts_up = write.op == "+" or (value is not None and is_increment(value, _last_name(target)))
             added = by_increment(step, target.name) if counts_up and isinstance(target, Attr) else None
             return added._replace(role="row-increment") if added else None
         name = _last_name(target)
         if _LEADS.fullmatch(name):
             return Observation(OWN_STATE, step, "records whether this process leads")
         if write.op == "del" or _empties(write):
-            return None if _BOOKKEEPING.search(name) else self._taken(step, name, "empties")
+            return None if self._is_note(frame, target) else self._taken(step, name, "empties")
         if write.op or isinstance(write.value, Const) or _BOOKKEEPING.search(name) or _is_memo(step, name):
             return None
         return Observation("memory", step, f"stores `{name}` in this process")
@@ -80,7 +84,9 @@ class ProcessState:
             return self._scan(step, holder)
         value = step.frame.value(holder)
         vague = not value.known and call.name not in ("set", "update", "add", "insert", "put", "remove", "merge")
-        if not (_is_container(value) or vague) or _BOOKKEEPING.search(name) or not self.holds(step.frame, holder):
+        if not (_is_container(value) or vague) or self._is_note(step.frame, holder):
+            return None
+        if not self.holds(step.frame, holder):
             return None
         if call.name in _TAKES:
             return self._taken(step, name, "takes from")
@@ -132,6 +138,20 @@ class ProcessState:
         return scope.kind == "module" or (
             cls is not None and not _is_row(frame, Cls(cls)) and frame not in self._frames
         )
+
+    def _is_note(self, frame: Frame, expr: Expr) -> bool:
+        """Whether it is what the job notes about its own runs, and not a buffer that other code fills."""
+        name = _last_name(expr)
+        if not _BOOKKEEPING.search(name):
+            return False
+        if not _COLLECTED.search(name) or not _is_added_to(frame, name):
+            return True
+        sites = [step.site for step in self._steps]
+        filled = [site.callee.base for site in sites if isinstance(site, Call) and isinstance(site.callee, Attr)
+                  if site.name in _FILLS]  # fmt: skip
+        filled += [site.target for site in sites if isinstance(site, Write) and isinstance(site.target, Op)
+                   if site.op != "del"]  # fmt: skip
+        return name in map(_last_name, filled)
 
     def _taken(self, step: Step, name: str, verb: str) -> Observation | None:
         is_input = name not in self._filled and not _HOOKS.search(name)

@@ -73,6 +73,9 @@ class Guards:
         for ways in (resuming or routes, registering, *inner):
             found += self._on_routes(catalog, ways)
         found += python.configured(catalog, self._index, registration)
+        # A result that is stored at start-up may be tested only later, in the job.
+        tested = {guard.span for guard in found if not guard.result_ignored}
+        found = [guard for guard in found if not (guard.at_start and guard.result_ignored and guard.span in tested)]
         if any(guard.kind == "leader" and not guard.one_shot for guard in found):
             found = [guard._replace(one_shot=None) for guard in found]  # the election is also held somewhere else
         return tuple({(guard.kind, guard.span): guard for guard in found}.values())

@@ -104,7 +104,18 @@ class Attempt:
         """A key that is set if absent may just be data."""
         if self.recipe.kind == "claim":
             return self.is_lock_row
-        return not self.recipe["other_uses"] or bool(sounds_like_lock(self.words) or self.releases or self.reach.tests)
+        if not self.recipe["other_uses"] or sounds_like_lock(self.words) or self.releases or self.reach.tests:
+            return True
+        # Data is read again. A fixed key that expires, set before anything else and never read, has no other use.
+        expires = any(param in self.take.arguments for param in self.recipe.lease)
+        first = self.job is not None and self.take.step.depth == 0 and self.take.step.site.region is None
+        return expires and first and self.name.text is not None and not self._key_is_read()
+
+    def _key_is_read(self) -> bool:
+        if any(map(self.passes_key, (step for step in self.trace.calls() if step is not self.take.step))):
+            return True
+        scope, text = self.take.step.frame.scope, (self.name.text or "").encode()
+        return scope.module.data.count(b'"%s"' % text) + scope.module.data.count(b"'%s'" % text) > 1
 
     @property
     def elects(self) -> bool:

@@ -15,7 +15,7 @@ from schedlint.source.values import Cls, Func, Outside, Value
 
 _NAMES = (
     "lock", "call", "runs", "params", "acquire", "acquire_params", "key", "keyed_by", "hold", "every", "blocking",
-    "wait_limit", "release", "renew", "forces",
+    "wait_limit", "release", "renew", "forces", "expires_if",
 )  # fmt: skip
 _REGEXES = ("sql", "local_if", "caught", "named")
 _LOSERS = ("result", "raises", "count", "second", "nothing")
@@ -70,6 +70,7 @@ class Idiom(NamedTuple):
     params: list[str] = []  # noqa: RUF012
     limit: list[str] = []  # noqa: RUF012
     unit: float = 1
+    above: float = 0  # a limit counts only if it is longer than this many seconds
     alone: bool = False  # a hand-off counts only if it is all that the lock covers
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from schedlint.analysis.discovery.starting import CONFIG_FILES
 from schedlint.analysis.guards.attempts import Attempt
 from schedlint.analysis.guards.catalog import Idiom
 from schedlint.analysis.guards.names import ingredients
@@ -24,6 +25,7 @@ _AWAITS_VARIABLE = re.compile(r"await [\w.]+(?![\w.(])")
 _NOT_THREADS = ("builtins.", "os.path.", "redis.", "requests.")
 _TRANSACTION = re.compile(r"(connect|begin|atomic|transaction|Session|SessionLocal)$")
 _SQL_TIMEOUT = re.compile(r"(lock|statement)_timeout")
+_QUOTED_SQL = re.compile(r'"(?:UPDATE \w+ SET|DELETE FROM|INSERT INTO) [^"\n]*"(?=\s*[,)])')
 _TIMED = re.compile(r"expir|timeout|stale|ttl|until|duration|timedelta|interval|now\b|time\(", re.I)
 
 
@@ -104,6 +106,8 @@ def _never_expires(guard: Guard, attempt: Attempt) -> Evidence | None:
         return Evidence(take.step.span, "nothing clears the row after a crash") if stays else None
     if attempt.recipe["expiry"] != "lease" or not take.complete or attempt.name.dated:
         return None
+    if any(take.step.frame.index.files.containing(word, CONFIG_FILES) for word in attempt.recipe.names("expires_if")):
+        return None
     value = take.arguments.get("value")
     if value and attempt.reads_owner and any(_is_clock(attempt, part) for part in ingredients(value)):
         return None  # the value is a deadline, which rivals read
@@ -125,7 +129,9 @@ def _lock_table_knows_time(attempt: Attempt) -> bool:
     scopes = [above.frame.scope for above in step.stack()]
     for table in tables:
         scopes += index.scopes_mentioning(table, index.files.containing(table, suffixes))
-    return any(_TIMED.search(_source(scope)) for scope in scopes if scope.kind != "module")
+    sources = (_source(scope) for scope in scopes if scope.kind != "module")
+    # The job's own statements, on other tables, say nothing of the lock.
+    return any(_TIMED.search(_QUOTED_SQL.sub(lambda sql: sql[0] * sounds_like_lock(sql[0]), each)) for each in sources)
 
 
 def _unsafe_release(guard: Guard, attempt: Attempt) -> Evidence | None:
@@ -133,7 +139,9 @@ def _unsafe_release(guard: Guard, attempt: Attempt) -> Evidence | None:
         if release.written.rpartition(".")[2] in attempt.recipe.names("forces") and not _checks_owner(attempt, release):
             return Evidence(release.span, "frees the lock whoever holds it")
     if attempt.recipe["checks_owner"] is not False:
-        return None
+        keys = (step for step in attempt.later if step.path.startswith("redis.") and step.path.endswith(".delete"))
+        deleted = next((step for step in keys if attempt.passes_key(step) and not _checks_owner(attempt, step)), None)
+        return Evidence(deleted.span, "deletes the lock's key whoever holds it") if deleted else None
     reach = attempt.reach
     for release in attempt.releases:
         name = release.written.rpartition(".")[2]

@@ -103,6 +103,8 @@ def _where(attempt: Attempt) -> tuple[str, str | None]:
     recipe, handle = attempt.recipe, attempt.take.handle
     if recipe["dialect"] == "django-cache":
         return python.django_cache(attempt.take)
+    if isinstance(handle, Outside) and (local := python.in_process_client(attempt.take, handle)):
+        return "process", local
     if recipe["local_if"] and isinstance(handle, Outside):
         given = [ref.value for link in handle.links() if link.args and link is not handle for ref in link.args.all()]
         given += [ref.value for value in given if isinstance(value, Table) for ref in value.entries.values()]

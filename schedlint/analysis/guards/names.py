@@ -60,9 +60,16 @@ def name_of(catalog: Catalog, take: Take, entries: Collection[Scope]) -> LockNam
                 name = name._replace(text=None, dated=True)
             else:
                 name = _unstable(name, part, clock.title)
+        elif _prints_function(part):
+            name = _unstable(name, part, "a function's address")
         elif cause := differs_by_process(catalog, part):
             name = _unstable(name, part, cause)
     return name
+
+
+def _prints_function(part: Ref) -> bool:
+    shown = part.expr.operands if isinstance(part.expr, Op) and part.expr.op == "template" else ()
+    return any(isinstance(each, Name) and isinstance(part.frame.value(each), Func) for each in shown)
 
 
 def differs_by_process(catalog: Catalog, part: Ref) -> str | None:
@@ -236,9 +243,7 @@ def _coarsens(part: Ref) -> bool:
     """Whether it may round a time down to its period."""
     expr = part.expr
     if isinstance(expr, Op):
-        # A template's format, as in f"{now:%Y%m%d}", is not among the facts.
-        formatted = expr.op == "template" and re.search(rb"\{[^}\n]*:%[YydHMW]", part.frame.scope.module.data)
-        return bool(formatted) or expr.op in ("//", "/", "%", "-", "index")
+        return expr.op in ("//", "/", "%", "-", "index")
     if isinstance(expr, Const) and isinstance(expr.value, str) and "%" in expr.value:
         return re.search(r"%[YydHMW]", expr.value) is not None and re.search(r"%[Sf]", expr.value) is None
     if isinstance(expr, (Attr, Call)) and expr.name == "format":  # a JVM date's, not a string's

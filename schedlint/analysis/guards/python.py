@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,6 +16,7 @@ from schedlint.source.python import settings
 from schedlint.source.values import UNKNOWN, Items, Known, Outside, Table, Value
 
 _DJANGO_TIMEOUT_S = 300
+_CACHE_TYPE = re.compile(rb"CACHE_TYPE\W+(\w+)")
 _LOCAL_BACKENDS = {
     "LocMemCache": ("process", "a local-memory cache"),
     "DummyCache": ("process", "a dummy cache"),
@@ -45,6 +47,18 @@ def django_cache(take: Take) -> tuple[str, str | None]:
     if local and isinstance(backend, Known) and backend.setting is None and (several or not alternative):
         return local
     return "cluster", take.recipe["store"]
+
+
+def in_process_client(take: Take, client: Outside) -> str | None:
+    """The store's name, if a client of a shared store is set up to keep its keys in memory."""
+    if client.path.startswith("fakeredis."):
+        return "fakeredis"
+    if not client.path.startswith("flask_caching."):
+        return None
+    files = take.step.frame.index.files
+    sources = map(files.read, files.containing("CACHE_TYPE", (".py",)))
+    types = [each for source in sources for each in _CACHE_TYPE.findall(source)]
+    return "a local-memory cache" if types and all(b"simple" in each.lower() for each in types) else None
 
 
 def django_cache_timeout(take: Take) -> LockTime | None:
@@ -79,10 +93,21 @@ def configured(catalog: Catalog, index: Index, registration: Registration) -> It
                     yield Guard(entry["kind"], frame.span(write), entry["title"], name, scope=entry["scope"])
 
 
+def only_fills_store(index: Index, registration: Registration) -> bool:
+    """Whether the scheduler stays paused, so that it saves the job for another scheduler to run."""
+    stored = registration.scheduler.persistent_store is not None
+    return stored and bool(_paused_starts(registration)) and not index.files.containing(".resume", (".py",))
+
+
+def _paused_starts(registration: Registration) -> list[Call]:
+    starts = [use.site for use in registration.started_at if isinstance(use.site, Call)]
+    return starts if all(getattr(call.kwargs.get("paused"), "value", None) is True for call in starts) else []
+
+
 def resumed_at(index: Index, registration: Registration) -> list[Use]:
     """The calls that resume a scheduler which is only ever started paused."""
-    starts = [use.site for use in registration.started_at if isinstance(use.site, Call)]
-    if not starts or not all(getattr(call.kwargs.get("paused"), "value", None) is True for call in starts):
+    starts = _paused_starts(registration)
+    if not starts:
         return []
     receiver = written(starts[0].callee).rpartition(".")[0].rpartition(".")[2]
     needle = f"{receiver}.resume"

@@ -246,7 +246,9 @@ class _Level:
 
     def _decides(self, region: Region) -> bool:
         if region not in self._verdicts:
-            tested = region.kind in ("if", "for", "while") and region not in self.around and region.expr is not None
+            # In `while row := claim():` the take is itself inside the loop that it decides.
+            ahead = region not in self.around or (region.kind == "while" and region.expr is self.seed)
+            tested = region.kind in ("if", "for", "while") and ahead and region.expr is not None
             tested = tested and not self._tests_only_null(region.expr)
             verdict = self._verdicts[region] = tested and self._tainted(region.expr) and not self._is_row(region.expr)
             if verdict and region.expr is not None:

@@ -25,6 +25,7 @@ _RUNS_AT_START = re.compile(r"ready|main|lifespan|create_app|\w*start_?up\w*|pos
 _START_HOOK = re.compile(r"startup|PostConstruct|Application(Ready|Started)Event|ContextRefreshedEvent")
 _ABOUT_SCHEDULER = re.compile(r"leader|scheduler", re.I)
 _MAY_TAKE = re.compile(r"acquire|claim|bind|win|master|primary|single|only|first|owner", re.I)
+_MAY_HOLD = re.compile(rf"{_MAY_TAKE.pattern}|lead|won|chosen|charge", re.I)
 
 
 def guards_at(catalog: Catalog, use: Use) -> list[Guard]:
@@ -64,7 +65,7 @@ def held_once(guard: Guard, route: Route, position: int) -> Guard:
 def stored_outcome(catalog: Catalog, test: Ref) -> Guard | None:
     """The election whose result a condition reads from a module's variable or a field."""
     for name in test.expr.walk():
-        if isinstance(name, (Name, Attr)) and (sounds_like_lock(name.name) or _MAY_TAKE.search(name.name)):
+        if isinstance(name, (Name, Attr)) and (sounds_like_lock(name.name) or _MAY_HOLD.search(name.name)):
             found = []
             for use in _assignments(Ref(name, test.frame)):
                 for guard in _taken_before(catalog, use.frame, use.site, stores=True)[0]:

@@ -42,7 +42,7 @@ def _seconds(idiom: Idiom, args: Args) -> float | None:
     if "unit" in idiom.params and "unit" not in given:
         return None  # a namesake, such as a map's `get`
     seconds = next((in_seconds(given[name], given.get("unit"), idiom.unit) for name in idiom.limit if name in given), 0)
-    return seconds if seconds and seconds > 0 else None
+    return seconds if seconds and seconds > idiom.above else None
 
 
 def _step_limits(catalog: Catalog, steps: list[Step]) -> Iterator[Runtime]:

@@ -12,6 +12,10 @@ def check(job: Job) -> Problem | None:
     locks = [guard for guard in job.guards if guard.kind in ("lock", "leader") and facts.turns_rivals_away(guard)]
     # The master process shares its workers' disk, so it can do their file chores.
     files_only = bool(job.effects) and all(effect.kind == "local-file" for effect in job.effects)
+    # A file lock at start-up picks one worker of each host, and the others keep their own memory.
+    in_memory = any(effect.kind == "memory" for effect in job.effects)
+    if in_memory and (job.copies.workers or 0) > 1:
+        locks += [guard for guard in job.guards if guard.at_start and guard.scope == "host"]
     if locks:
         barrier = locks[0].evidence
         how = f"only the {'leader' if locks[0].kind == 'leader' else 'holder of a lock'} runs it"

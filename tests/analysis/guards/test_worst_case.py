@@ -23,7 +23,8 @@ CELERY = """
         ("time.sleep(30) if work() else time.sleep(40)", 40),
         ("subprocess.run(['render'], timeout=2400)", 2400),
         ("await asyncio.wait_for(work(), 300)", 300),
-        ("requests.get('https://example.com', timeout=600)", None),
+        ("requests.get('https://example.com', timeout=600)", 600),
+        ("requests.get('https://example.com', timeout=60)", None),
         ("time.sleep(float(os.environ['PAUSE']))", None),
     ],
 )
