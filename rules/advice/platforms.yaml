@@ -5,6 +5,7 @@
 #             chains    one job can start another           overview  past runs can be looked at
 #   finest_s  the shortest period that it keeps             most_jobs  the most recurring jobs that it takes
 #   cron      the function of schedlint.advise.schedules that writes its schedules; `intervals` if it also takes those
+#   edit      how a request saves a schedule
 #   marker    text in a build file that shows that the project has it already
 - name: process
   title: A scheduler process of its own
@@ -36,6 +37,7 @@
   meets: [long, retries, catch-up, edits, chains]
   cron: for_celery
   intervals: true
+  edit: RedBeatSchedulerEntry(name, task, schedule, app=app).save()
   catch: a slow run overlaps the next
   source: https://github.com/sibson/redbeat
 
@@ -60,6 +62,7 @@
   finest_s: 10
   cron: for_spring
   intervals: true
+  edit: Tasks.recurringWithPersistentSchedule
   catch: it keeps no history of runs
   source: https://github.com/kagkarlsson/db-scheduler
 
@@ -74,6 +77,7 @@
   most_jobs: 100
   cron: for_jobrunr
   intervals: true
+  edit: JobScheduler.scheduleRecurrently
   catch: making up ticks that were missed in an outage is a paid feature
   source: https://www.jobrunr.io/en/documentation/background-methods/recurring-jobs/
 
@@ -86,6 +90,7 @@
   meets: [catch-up, edits]
   cron: for_quartz
   intervals: true
+  edit: Scheduler.scheduleJob
   catch: the replicas' clocks must agree
   source: https://github.com/quartz-scheduler/quartz
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator, Sequence
 
 from schedlint.advise.ladder import DAY, Advice
@@ -23,8 +24,8 @@ def overdue_after(advice: Advice) -> int | None:
     return 60 * math.ceil((gap + running + min(max(gap, _LEAST_GRACE_S), _MOST_GRACE_S)) / 60)
 
 
-def rules(locked: Sequence[Advice]) -> str:
-    """`locked` are jobs whose lock is observable."""
+def rules(locked: Sequence[Advice], with_listener: bool) -> str:
+    """`locked` are jobs whose lock is observable. Without ShedLock's listener, only its runs are counted."""
     windows: dict[tuple[str, str], int] = {}
     leases: dict[float, list[str]] = {}
     for advice in locked:
@@ -41,15 +42,19 @@ def rules(locked: Sequence[Advice]) -> str:
     if "schedlint" in libraries:
         lines += _rule("JobLockStoreError", _happened("store-error"))
         lines += _rule("JobLeaseLost", _happened("lease-lost"))
-    if "shedlock" in libraries:
+    if "shedlock" in libraries and with_listener:
         # An attempt that is neither won nor lost has thrown.
         counts = (f"increase(shedlock_lock_{name}_total[15m])" for name in ("attempts", "acquired", "not_acquired"))
-        lines += _rule("JobLockStoreError", f"sum by (lock_name) ({' - '.join(counts)}) > 0.5", wait="5m")
-    for lease, names in sorted(leases.items()):
-        either = "|".join("".join(f"\\{c}" if c in r"\.+*?()|[]{}^$" else c for c in name) for name in names)
-        longest = f"shedlock_execution_duration_seconds_max{{lock_name=~{_quoted(either)}}}"
-        lines += _rule("JobLeaseLost", f"max by (lock_name) ({longest}) > {lease:g}")
+        lines += _rule("ShedLockStoreError", f"sum by (lock_name) ({' - '.join(counts)}) > 0.5", wait="5m")
+    if leases and with_listener:
+        lines += _rule("JobLeaseOutlasted", " or ".join(_outlasted(*each) for each in sorted(leases.items())))
     return "\n".join(lines)
+
+
+def _outlasted(lease: float, names: Sequence[str]) -> str:
+    either = "|".join(re.sub(r"[\\.+*?()|[\]{}^$]", r"\\\g<0>", name) for name in names)
+    longest = f"shedlock_execution_duration_seconds_max{{lock_name=~{_quoted(either)}}}"
+    return f"max by (lock_name) ({longest}) > {lease:g}"
 
 
 def _overdue(library: str, name: str, seconds: int) -> Iterator[str]:

@@ -6,12 +6,15 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from schedlint.model import Span
+
 if TYPE_CHECKING:
     from schedlint.advise.ladder import Advice
 
 Tone = Literal["bad", "open", "good"]
 Status = Literal["not-safe", "undecided", "safe"]
 
+_JVM_FOLDERS = re.compile(r"(/?)\bsrc/main/(?:java|kotlin)/(?:.*/)?")
 _CODE = re.compile(r"`([^`]+)`")
 
 
@@ -66,7 +69,18 @@ class Plan(NamedTuple):
 
 
 def code(text: object) -> str:
+    if isinstance(text, Span):  # a class's name finds its file, and its package would fill a line
+        text = _JVM_FOLDERS.sub(lambda found: "/.../" if found[1] else "", str(text))
     return "`" + (str(text).replace("`", r"\x60") or " ") + "`"
+
+
+def brief(blocks: Sequence[Block]) -> Items:
+    """The minor sections among them, with one item for those that say the same."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for block in blocks:
+        if isinstance(block, Section) and block.minor and isinstance(first := block.blocks[0], Paragraph):
+            groups.setdefault((block.tag, first.text), []).append(block.title)
+    return Items([f"{listed(titles, len(titles))}: {tag}. {text}" for (tag, text), titles in groups.items()])
 
 
 def runs(text: str) -> Iterator[tuple[str, bool]]:
@@ -74,12 +88,12 @@ def runs(text: str) -> Iterator[tuple[str, bool]]:
     return ((piece, bool(number % 2)) for number, piece in enumerate(_CODE.split(text)) if piece)
 
 
-def listed(items: Iterable[str], most: int = 3) -> str:
+def listed(items: Iterable[str], most: int = 3, joiner: str = "and") -> str:
     """Words such as "a, b, c and 4 more"."""
     names = list(dict.fromkeys(items))
     if len(names) > most + 1:
         names = [*names[:most], f"{len(names) - most} more"]
-    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+    return f" {joiner} ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
 def sentence(clause: str) -> str:

@@ -18,7 +18,7 @@ STORE_TITLES = {
     "sqlite": "SQLite",
 }
 _SIGNS = {
-    "postgresql": r"psycopg2?|asyncpg|backends\.postg|jdbc:postgresql|org\.postgresql|postgres(?:ql)?(?:\+\w+)?://",
+    "postgresql": r"psycopg2?|asyncpg|backends\.postg\w+|jdbc:postgresql|org\.postgresql|postgres(?:ql)?(?:\+\w+)?://",
     "mysql": r"pymysql|mysqlclient|aiomysql|backends\.mysql|jdbc:(?:mysql|mariadb)|mysql-connector|mariadb-java",
     "other-sql": r"jdbc:(?:oracle|sqlserver)|ojdbc|mssql-jdbc",
     "redis": r"\bredis\b|redisson|jedis",
@@ -31,6 +31,7 @@ _BUILD_FILE = re.compile(
 _SETTINGS_FILE = re.compile(r"(^|/)(settings[^/]*\.py|settings/[^/]+\.py|application[^/]*\.(properties|ya?ml))$")
 _NOT_DEPLOYED = re.compile(r"(^|[/_.-])(dev|development|test|testing|local|docs?|examples?|e2e)[/_.-]", re.I)
 _CODE = r"(?im)^(?![ \t]*(?:#|//|<!--))[^\n]{0,200}?"
+_SHEDLOCK_VERSION = re.compile(r"""(?i)shedlock[\w.-]*(?:</artifactId>\s*<version>|[\s>:="']+)(\d+\.\d+\.\d+)""")
 _URL_VARIABLE = re.compile(r"""["'](\w*(?:DATABASE|DB)_UR[LI])["']""")
 _SETTINGS_MODULE = re.compile(r"""DJANGO_SETTINGS_MODULE["'],\s*["']([\w.]+)""")
 
@@ -97,6 +98,18 @@ class Holdings:
     def manage_py(self) -> str | None:
         paths = (path for path in self._files.ending("manage.py") if posixpath.basename(path) == "manage.py")
         return min(paths, key=len, default=None)
+
+    @cached_property
+    def shedlock_version(self) -> str | None:
+        paths = [path for path in self._described_in if _BUILD_FILE.search(path)]
+        return next((match[1] for _, match in search(self._files, paths, _SHEDLOCK_VERSION)), None)
+
+    def can_list(self, library: str) -> bool:
+        """Whether `schedlint store` can read that library's locks with its defaults."""
+        if library != "shedlock":
+            return library == "schedlint"
+        elsewhere = any(self.dependency(f"shedlock-provider-{name}") for name in ("redis", "mongo", "dynamodb2"))
+        return self.database in ("postgresql", "mysql") and not elsewhere
 
     def store_command(self, action: str) -> str:
         store = self._situation.store

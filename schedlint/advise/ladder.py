@@ -80,6 +80,11 @@ class Advice(NamedTuple):
     def blockers(self) -> list[Finding]:
         return [finding for finding in self.findings if blocks(finding, self.job)]
 
+    def message(self, finding: Finding) -> str:
+        """A finding is worded for its first job, under a name that may not be unique."""
+        lead = finding.jobs[0].rpartition("::")[2].rpartition(".")[2].partition("#")[0]
+        return finding.message.replace(f"`{lead}`", self.name, 1)
+
     def finding(self, *rules: str) -> Finding | None:
         return next((finding for finding in self.findings if finding.rule in rules), None)
 
@@ -93,7 +98,7 @@ def blocks(finding: Finding, job: Job) -> bool:
     if finding.severity != "warning":
         return finding.severity == "error"
     if finding.rule == "per-node-locked":
-        return True
+        return (job.copies.steady or 2) > 1
     return finding.rule in (*REPEATING, *_NEEDS_RIVAL) and not job.harmless_to_repeat
 
 
@@ -190,7 +195,8 @@ def _why_safe(job: Job, findings: Sequence[Finding]) -> str:
     if guard and guard.kind != "local-lock":
         brief = any(finding.rule == "hold-too-short" for finding in findings)
         caveat = "; that stops overlap only, but no repeat is seen to do harm" if brief else ""
-        return f"it {guard.label} ({code(guard.span)}){caveat}"
+        at_hand = guard.span.path == job.span.path and abs(guard.span.line - job.span.line) < 10
+        return f"it {guard.label}{'' if at_hand else f' ({code(guard.span)})'}{caveat}"
     if job.fires == "once" or (job.copies.dedicated and not facts.is_replicated(job.copies)):
         return f"one process runs {title}, apart from the replicas"
     if job.copies.steady == 1:

@@ -16,7 +16,7 @@ _REVISION = re.compile(r"""(?m)^revision\b[^=\n]*=\s*["']([\w.-]+)["']""")
 _PARENTS = re.compile(r"(?m)^down_revision\b[^=\n]*=\s*(\([^)]*\)|\[[^]]*\]|.*)")
 _CONFIGURE = re.compile(r"context\.configure\(")
 _DJANGO_MIGRATION = re.compile(r"(.*/)?([A-Za-z_]\w*)/migrations/((\d{4})_\w+)\.py")
-_VENDORS = {"postgresql": ("postgresql",), "mysql": ("mysql", "mariadb"), "sqlite": ("sqlite",)}
+_VENDORS = {"postgresql": ("postgresql",), "mysql": ("mysql", "mariadb")}
 
 
 class Migration(NamedTuple):
@@ -24,18 +24,25 @@ class Migration(NamedTuple):
     apply: str  # a shell command; empty if the application does it as it starts
 
 
-def tables(dialect: str, with_ledger: bool) -> dict[str, str]:
-    """The runtime's own DDL, by table. The ledger is the tables of keys and runs."""
+def statements(dialect: str, with_keys: bool) -> list[str]:
+    """The runtime's own DDL."""
     from schedlint.runtime._stores.base import DEFAULT_TABLE
     from schedlint.runtime._stores.dialects import DIALECTS
-    from schedlint.runtime._stores.tables import LAYOUTS
+    from schedlint.runtime._stores.tables import KEYS
 
     sql = DIALECTS[dialect](DEFAULT_TABLE)
-    return {sql.table: sql.ddl()} | {layout.name: layout.ddl(sql) for layout in (LAYOUTS if with_ledger else ())}
+    return [sql.ddl(), *(KEYS.ddl(sql).split(";\n") if with_keys else ())]
 
 
-def for_python(situation: Situation, holdings: Holdings, dialect: str, with_ledger: bool) -> Migration:
-    ddl = tables(dialect, with_ledger)
+def _table_names() -> list[str]:
+    from schedlint.runtime._stores.base import DEFAULT_TABLE
+    from schedlint.runtime._stores.tables import LAYOUTS
+
+    return [DEFAULT_TABLE, *(layout.name for layout in LAYOUTS)]
+
+
+def for_python(situation: Situation, holdings: Holdings, dialect: str, with_keys: bool) -> Migration:
+    ddl = statements(dialect, with_keys)
     if situation.store and situation.store.kind == "django":
         found = _django(situation, holdings, dialect, ddl)
     else:
@@ -43,23 +50,23 @@ def for_python(situation: Situation, holdings: Holdings, dialect: str, with_ledg
     return found or _plain(holdings, dialect, ddl)
 
 
-def _plain(holdings: Holdings, dialect: str, ddl: dict[str, str]) -> Migration:
+def _plain(holdings: Holdings, dialect: str, ddl: list[str]) -> Migration:
     path = "lock_tables.sql"
     clients = {
         "postgresql": f'psql "${holdings.url_variable}" -v ON_ERROR_STOP=1 -f {path}',
         "mysql": f'mysql "$DATABASE_NAME" < {path}',
     }
     text = "No Alembic or Django migrations were found. The first lock creates its table if its role may; or run:"
-    sql = Code("sql", "\n".join(f"{statement};" for statement in ddl.values()), path)
+    sql = Code("sql", "\n".join(f"{statement};" for statement in ddl), path)
     return Migration([Paragraph(text), sql], clients[dialect])
 
 
-def _constant(ddl: dict[str, str]) -> str:
-    entries = (f'    "{name}": """\n{textwrap.indent(sql, " " * 8)}\n    """,\n' for name, sql in ddl.items())
-    return f"TABLES = {{\n{''.join(entries)}}}"
+def _constant(ddl: list[str]) -> str:
+    entries = (textwrap.indent(f'"""\n{statement}\n""",\n', " " * 4) for statement in ddl)
+    return f"STATEMENTS = [\n{''.join(entries)}]"
 
 
-def _alembic(files: Texts, dialect: str, ddl: dict[str, str]) -> Migration | None:
+def _alembic(files: Texts, dialect: str, ddl: list[str]) -> Migration | None:
     revisions = files.containing("down_revision", (".py",))
     environments = [path for path in files.ending("env.py") if b"alembic" in files.read(path)]
     configured = list(search(files, environments, _CONFIGURE))
@@ -74,7 +81,7 @@ def _alembic(files: Texts, dialect: str, ddl: dict[str, str]) -> Migration | Non
 
 def upgrade():
     if op.get_context().dialect.name in {_VENDORS[dialect]!r}:
-        for statement in TABLES.values():
+        for statement in STATEMENTS:
             op.execute(statement)
 
 
@@ -89,7 +96,7 @@ def downgrade():
     else:
         text = f"Alembic has {len(heads)} heads here. Run `alembic revision` on the right one, and give it this body:"
         blocks = [Paragraph(text), Code("python", body)]
-    names = ", ".join(f'"{name}"' for name in tables(dialect, with_ledger=True))
+    names = ", ".join(f'"{name}"' for name in _table_names())
     hook = f'def include_name(name, type_, parent_names):\n    return type_ != "table" or name not in ({names})'
     filtered = re.search(r"include_(name|object)", text_of(files, env.path))
     how = f"Merge this into its {code(filtered[0])}" if filtered else "Add this near its top"
@@ -105,7 +112,7 @@ def _beside(env: str, revisions: list[str]) -> list[str]:
     return [path for path in revisions if path.startswith(folder) and path != env]
 
 
-def _django(situation: Situation, holdings: Holdings, dialect: str, ddl: dict[str, str]) -> Migration | None:
+def _django(situation: Situation, holdings: Holdings, dialect: str, ddl: list[str]) -> Migration | None:
     paths = (path for path in situation.files.ending(".py") if "migrations/" in path)
     found = [match for path in paths if (match := _DJANGO_MIGRATION.fullmatch(path))]
     if not found:
@@ -124,7 +131,7 @@ from django.db import migrations
 
 def create(apps, schema_editor):
     if schema_editor.connection.vendor == "{dialect}":
-        for statement in TABLES.values():
+        for statement in STATEMENTS:
             schema_editor.execute(statement)
 
 

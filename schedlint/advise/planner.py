@@ -19,7 +19,7 @@ def plan(situation: Situation) -> Plan:
         jobs.section(situation, advice),
         keeping.section,
         rollout.section(situation, holdings, advice, keeping, status),
-        verification.section(situation, holdings, advice),
+        verification.section(situation, holdings, advice, keeping),
         graduation.section(situation, holdings, advice),
         risks.section(situation, advice),
     ]

@@ -61,8 +61,8 @@ def weigh(situation: Situation, holdings: Holdings, advice: Sequence[Advice]) ->
     needs = _needs(situation.files, jobs)
     entries = [entry for entry in knowledge("platforms") if entry["language"] == language]
     options = sorted((_option(entry, jobs, needs, holdings) for entry in entries), key=lambda each: _rank(each, needs))
-    # A lock cannot serve schedules that users edit. Any one other need is cheaper to meet in place.
-    outgrown = ("edits" in needs and "edits" in options[0].meets) or len(options[0].meets) >= 2
+    # A lock cannot serve schedules that requests keep in memory. Any one other need is cheaper to meet in place.
+    outgrown = any(each.finding("scheduled-by-request") for each in jobs) or len(options[0].meets) >= 2
     return Choice(jobs, needs, options, outgrown)
 
 

@@ -49,7 +49,7 @@ def as_cron(schedule: Schedule) -> Cron | None:
     for place, (size, count) in enumerate(((1, 60), (60, 60), (3600, 24))):
         step, rest = divmod(period, size)
         if not rest and step < count and count % step == 0:
-            return Cron(*["0"] * place, "*" if step == 1 else f"*/{step}", *["*"] * (5 - place))
+            return Cron._make(["0"] * place + ["*" if step == 1 else f"*/{step}"] + ["*"] * (5 - place))
     return {_DAY: Cron("0", "0", "0", "*", "*", "*"), 7 * _DAY: Cron("0", "0", "0", "*", "*", "1")}.get(period)
 
 

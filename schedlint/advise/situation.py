@@ -27,6 +27,18 @@ class Texts(Protocol):
     def containing(self, needle: str, suffixes: tuple[str, ...]) -> list[str]: ...
 
 
+class ShedLockSetUp(NamedTuple):
+    """What `fix` adds to an application so that `@SchedulerLock` works in it."""
+
+    dependencies: Sequence[tuple[str, str]] = ()  # the artifact with its version, and the build file
+    config: str | None = None  # the path of the new class with the enabler and the provider
+    store: str | None = None  # "PostgreSQL", "Redis"; None where the project has a provider
+    ddl: str = ""
+    tool: str = ""  # that creates the table: flyway, liquibase, schema.sql, start-up, or "defined" if it exists
+    migration: str = ""  # its file
+    obstacle: str = ""  # why `fix` adds nothing
+
+
 class Situation(NamedTuple):
     name: str
     files: Texts
@@ -42,6 +54,7 @@ class Situation(NamedTuple):
     store_option: str | None  # --store
     locks_at: str | None  # the file of the project's own `Locks` object
     module_of: Callable[[str], str | None]  # the name that a Python file is imported by
+    shedlock_for: Callable[[Job], ShedLockSetUp]
     options: Sequence[str] = ()  # arguments that make other commands see the same project
     platform: str | None = None  # --platform
 

@@ -3,18 +3,20 @@
 import argparse
 import os
 import sys
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 from schedlint.advise import planner
-from schedlint.advise.situation import Situation, default_replicas, knowledge, runs_apart
+from schedlint.advise.situation import ShedLockSetUp, Situation, default_replicas, knowledge, runs_apart
 from schedlint.analysis.copies import count_copies
+from schedlint.analysis.project import Analysis
 from schedlint.checks import check
 from schedlint.cli.project import Checked, add_format_option, add_project_options, check_project
 from schedlint.fix.plan import plan as plan_edits
 from schedlint.fix.python import layout, stores
 from schedlint.fix.store import Store, parse_store
-from schedlint.model import Project, UsageError
+from schedlint.model import Job, Project, UsageError
 from schedlint.model.spelling import did_you_mean
 
 
@@ -62,6 +64,7 @@ def _situation(today: Checked, args: argparse.Namespace, store: Store | None) ->
         store_option=args.store,
         locks_at=homes[0].path if homes else None,
         module_of=lambda path: layout.dotted(files, path, layout.import_root(files, path)),
+        shedlock_for=partial(_shedlock_for, today.analysis),
         options=_options(args, today.settings.root),
         platform=args.platform,
     )
@@ -73,6 +76,25 @@ def _scaled(today: Checked, replicas: int) -> Project:
     return project._replace(
         jobs=tuple(now if runs_apart(now) else later for now, later in zip(project.jobs, scaled, strict=True))
     )
+
+
+def _shedlock_for(analysis: Analysis, job: Job) -> ShedLockSetUp:
+    from schedlint.analysis.shedlock import prepare_lock
+    from schedlint.analysis.shedlock.obstacle import Obstacle
+    from schedlint.analysis.shedlock.stores import Database
+    from schedlint.fix.jvm.migrations import statement
+
+    try:
+        _, (added, config) = prepare_lock(analysis.index, job, analysis.registrations[job.id])
+    except Obstacle as obstacle:
+        return ShedLockSetUp(obstacle=obstacle.reason)
+    found = ShedLockSetUp([(":".join(filter(None, (each.artifact, each.version))), each.build) for each in added])
+    if config is None:
+        return found
+    found = found._replace(config=config.path, store=None if config.store is None else "Redis")
+    if isinstance(config.store, Database):
+        found = found._replace(store=config.store.title, ddl="\n".join(statement(config.store)))
+    return found._replace(tool=config.table.tool, migration=config.table.path) if config.table else found
 
 
 def _options(args: argparse.Namespace, root: Path) -> list[str]:

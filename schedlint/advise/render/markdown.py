@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from schedlint.advise.document import Block, Code, Fields, Items, Paragraph, Plan, Section, Table, code, runs
+from schedlint.advise.document import Block, Code, Fields, Items, Paragraph, Plan, Section, Table, brief, code, runs
 from schedlint.report.plain import printable
 
 # Besides Markdown's own marks, those that a tracker reads as a mention, a reference, an emoji or a formula.
@@ -17,15 +17,11 @@ def render(plan: Plan) -> str:
 
 def _section(section: Section, level: int) -> Iterator[str]:
     yield f"{'#' * level} {_inline(_title(section))}"
-    minor = [block for block in section.blocks if isinstance(block, Section) and block.minor]
-    for block in section.blocks:
+    for block in (*section.blocks, brief(section.blocks)):
         if isinstance(block, Section):
             yield from () if block.minor else _section(block, level + 1)
         elif text := _block(block):
             yield text
-    if minor:
-        firsts = [next(block.text for block in each.blocks if isinstance(block, Paragraph)) for each in minor]
-        yield _block(Items([f"{_title(each)}. {first}" for each, first in zip(minor, firsts, strict=True)]))
 
 
 def _title(section: Section) -> str:

@@ -1,12 +1,13 @@
 """The plan for a terminal."""
 
 import os
+import re
 import shutil
 import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from schedlint.advise.document import Block, Code, Fields, Items, Paragraph, Plan, Section, Table, Tone
+from schedlint.advise.document import Block, Code, Fields, Items, Paragraph, Plan, Section, Table, Tone, brief
 from schedlint.report.plain import printable
 
 _WIDEST, _NARROWEST = 120, 60
@@ -18,7 +19,7 @@ def render(plan: Plan) -> str:
     lines = [writer.styled(plan.title, None)]
     for section in plan.sections:
         lines += writer.section(section, 0)
-    return "\n".join(lines) + "\n"
+    return re.sub(r"\n{3}(?! {4})", "\n\n", "\n".join(lines)).rstrip() + "\n"
 
 
 class _Writer:
@@ -35,26 +36,20 @@ class _Writer:
     def section(self, section: Section, depth: int) -> Iterator[str]:
         indent = "  " * depth
         title = f"{section.title}: {section.tag}" if section.tag else section.title
-        if section.minor:
-            summary = (block.text for block in section.blocks if isinstance(block, Paragraph))
-            yield from self._wrap(f"{title}. {next(summary, '')}", f"{indent}- ")
-            return
         yield ""
         yield indent + self.styled(title, section.tone)
         if not depth:
             yield "=" * min(len(title), self._width)
-        after_minor = True
         for block in section.blocks:
-            minor = isinstance(block, Section) and block.minor
-            if minor and not after_minor:
-                yield ""
             yield from self._block(block, depth)
-            after_minor = minor
+        if (minor := brief(section.blocks)).items:
+            yield ""
+            yield from self._block(minor, depth)
 
     def _block(self, block: Block, depth: int) -> Iterator[str]:
         indent = "  " * (2 * depth)
         if isinstance(block, Section):
-            yield from self.section(block, depth + 1)
+            yield from () if block.minor else self.section(block, depth + 1)
         elif isinstance(block, Paragraph):
             yield from self._wrap(block.text, indent)
         elif isinstance(block, Items):
@@ -65,6 +60,7 @@ class _Writer:
             for label, text in block.fields:
                 yield from self._wrap(text, indent + (f"{label}:" if label else "").ljust(room))
         elif isinstance(block, Table):
+            yield ""
             yield from self._table([block.head, *block.rows], indent)
         elif isinstance(block, Code):
             lines = block.text.split("\n")
@@ -92,5 +88,10 @@ class _Writer:
         text, room = printable(text), max(self._width - len(lead), 20)
         lines = [text]
         if len(text) > room:
-            lines = textwrap.wrap(text, room, break_long_words=False, break_on_hyphens=False)
+            # Code stays on one line where it fits, so that it can be copied.
+            glued = re.sub(
+                "`[^`]+`", lambda span: span[0].replace(" ", "\0") if len(span[0]) <= room else span[0], text
+            )
+            lines = textwrap.wrap(glued, room, break_long_words=False, break_on_hyphens=False)
+            lines = [line.replace("\0", " ") for line in lines]
         return [(" " * len(lead) if number else lead) + line for number, line in enumerate(lines)]

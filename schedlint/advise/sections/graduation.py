@@ -9,6 +9,8 @@ from schedlint.advise.platforms import NEEDS, Choice, Option, weigh
 from schedlint.advise.situation import Situation
 from schedlint.report.plain import counted
 
+_ENOUGH = "a lock is enough"
+
 
 def section(situation: Situation, holdings: Holdings, advice: Sequence[Advice]) -> Section | None:
     choice = weigh(situation, holdings, advice)
@@ -17,30 +19,26 @@ def section(situation: Situation, holdings: Holdings, advice: Sequence[Advice]) 
     best = choice.options[0]
     shown = sentence("; ".join(choice.needs.values())) if choice.needs else ""
     if choice.outgrown:
-        tag = f"no, move to {best.title} after the rollout"
+        tag = f"move to {best.title} after the rollout"
         text = f"{shown} {best.title} covers {listed((NEEDS[need] for need in best.meets), 6)}."
     elif choice.needs:
-        tag, text = "yes", f"{shown} That alone does not pay for a platform."
+        tag, text = _ENOUGH, f"{shown} No platform that the project could run covers enough of that to pay for itself."
     else:
-        tag = "yes"
-        text = (
-            f"For {counted(len(choice.jobs), 'shared job')}, the code shows no long runs, retries, chains, schedules "
-            "that users edit or runs that must be made up, so a platform would only be more to operate."
-        )
+        tag = _ENOUGH
+        jobs = counted(len(choice.jobs), "shared job")
+        text = f"No sign of long runs, retries, chains or schedules that users edit in {jobs}."
     blocks: list[Block] = [Paragraph(text), *_shortcuts(situation, holdings, choice.jobs)]
     if choice.needs:
-        blocks.append(
-            Table(["Option", "For these jobs"], [_staying(choice), *(_row(o, choice) for o in choice.options)])
-        )
+        rows = [_staying(choice), *(_row(option, choice) for option in choice.options if option.meets)]
+        if useless := [option.title for option in choice.options if not option.meets]:
+            rows.append(["The others", f"{listed(useless, 6)}: no help with that."])
+        blocks.append(Table(["Option", "For these jobs"], rows))
     asked = next((option for option in choice.options if option.name == situation.platform), None)
     if chosen := asked or (best if choice.outgrown else None):
         from schedlint.advise.starters import starter
 
         blocks.append(Section("starter", f"Starter: {chosen.title}", starter(situation, holdings, chosen, choice.jobs)))
-    elif not choice.needs:
-        others = ", ".join(option.name for option in choice.options)
-        blocks.append(Paragraph(f"If that changes, `--platform NAME` writes a starter for one of: {others}."))
-    return Section("graduate", "Is a lock enough?", blocks, tag)
+    return Section("graduate", "Whether to graduate", blocks, tag)
 
 
 def _staying(choice: Choice) -> list[str]:
@@ -48,23 +46,20 @@ def _staying(choice: Choice) -> list[str]:
 
 
 def _row(option: Option, choice: Choice) -> list[str]:
-    parts = []
-    if option.meets:
-        parts.append(f"Covers {listed((NEEDS[need] for need in option.meets), 6)}.")
+    parts = [f"Covers {listed((NEEDS[need] for need in option.meets), 6)}."]
     if unmet := [NEEDS[need] for need in choice.needs if need not in option.meets]:
         parts.append(f"Lacks {listed(unmet, 6)}.")
     if option.lacks:
         parts.append(f"Needs {option.lacks}, which the project does not show.")
     else:
         parts.append("It is a dependency already." if option.present else f"Adds {option.traits['adds']}.")
-        if option.meets:
-            parts.append(sentence(option.traits["catch"]))
-    if option.untranslated and option.meets:
+        parts.append(sentence(option.traits["catch"]))
+    if option.untranslated:
         parts.append(f"Cannot keep the schedule of {names(option.untranslated, 2)}.")
-    if option.name == "cronjob" and option.meets and not option.lacks:
+    if option.name == "cronjob" and not option.lacks:
         periods = (each.job.schedule.period_s for each in choice.jobs)
         parts.append(f"Starts up to {sum(DAY / max(period, 60) for period in periods if period):.0f} pods a day.")
-    return [f"{option.title} ({code(option.name)})", " ".join(parts)]
+    return [option.title, " ".join([*parts, f"Starter: {code(f'--platform {option.name}')}."])]
 
 
 def _shortcuts(situation: Situation, holdings: Holdings, jobs: Sequence[Advice]) -> Iterator[Block]:
@@ -84,6 +79,6 @@ def _shortcuts(situation: Situation, holdings: Holdings, jobs: Sequence[Advice])
     flag = next((guard.flag for each in exposed for guard in each.job.guards if guard.flag), None)
     switch = f"A flag such as {code(flag.name)}" if flag else "An on/off flag"
     yield Paragraph(
-        f"Keeping `replicas: 1` is not: {listed(causes)}. {switch} on one of the {situation.replicas} replicas has "
+        f"`replicas: 1` is no way out: {listed(causes)}. {switch} on one of the {situation.replicas} replicas has "
         f"the same {'faults' if len(causes) > 1 else 'fault'}, and while that replica is down nothing runs the jobs."
     )

@@ -1,5 +1,6 @@
 """Each job, worst harm first: what happens, its rung, and the change."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from schedlint.advise.document import Block, Code, Paragraph, Section, Timeline, Tone, code, fields, sentence
@@ -22,25 +23,26 @@ _FIXES = {
 
 def section(situation: Situation, advice: Sequence[Advice]) -> Section | None:
     said: set[str] = set()
-    blocks = [_job(situation, each, said) for each in advice]
-    return Section("jobs", "The jobs", sorted(blocks, key=lambda each: each.minor)) if blocks else None
+    blocks = sorted((_job(situation, each, said) for each in advice), key=lambda each: each.minor)
+    return Section("jobs", "The jobs", blocks) if blocks else None
 
 
 def _job(situation: Situation, advice: Advice, said: set[str]) -> Section:
     job = advice.job
     tag = ", then ".join(RUNG_TITLES[rung] for rung in advice.rungs)
     when = wording.how_often(job.schedule) or "period unknown"
+    scheduled = sentence(f"{when}, by {job.scheduler.title}, at {code(job.span)}")
     timeline = Timeline(advice, 1 if runs_apart(advice.today) else situation.replicas)
     changes = list(_changes(situation, advice, said))
     calm = advice.rung in ("per-node", "safe") and not changes
     tone: Tone = "bad" if advice.blockers else "good" if calm else "open"
     if not changes:
         why = "See the questions." if advice.rung == "decide" else sentence(advice.reason)
-        summary = Paragraph(f"{sentence(f'{when}, at {code(job.span)}')} {why}")
-        return Section(job.id, advice.name, [summary, timeline], tag, tone, minor=True)
+        summary = [Paragraph(why), Paragraph(scheduled)]
+        return Section(job.id, advice.name, [*summary, timeline], tag, tone, minor=True)
     facts_ = fields(
-        ("Scheduled", sentence(f"{when}, by {job.scheduler.title}, at {code(job.span)}")),
-        (f"At {counted(situation.replicas, 'replica')}", _outcome(advice)),
+        ("Scheduled", scheduled),
+        (f"At {counted(situation.replicas, 'replica')}", _outcome(advice, said)),
         ("Why", "" if advice.rung in ("repair", "platform") else _why(advice)),
         *changes,
     )
@@ -59,16 +61,15 @@ def _why(advice: Advice) -> str:
     return sentence(f"{verdict.reason}{where}{', so one run is wanted' if 'lock' in advice.rungs else ''}")
 
 
-def _outcome(advice: Advice) -> str:
+def _outcome(advice: Advice, said: set[str]) -> str:
     job = advice.job
     if advice.finding(*NEEDS_LOCK) and job.kind == "singleton":
         effect = worst_effect(job)
         where = f" ({code(effect.span)})" if effect and not effect.repeatable else ""
         return f"{wording.extra_runs(_unexplained(job))} {wording.harm(job).removesuffix('.')}{where}."
-    worst = [each for each in (*advice.blockers, *advice.findings) if each.severity != "note"]
-    worst = [each for each in worst if each.rule not in (*NEEDS_KEY, "unbounded-batch")]
-    if worst:
-        return f"{sentence(_own_message(worst[0], advice))} {worst[0].consequence}"
+    if worst := _faults(advice):
+        first, *rest = re.split(r"(?<=\.) (?=[A-Z])", worst[0].consequence)
+        return " ".join(filter(None, (sentence(advice.message(worst[0])), _first(first, said), *rest)))
     if job.kind == "per-node" or "decide" in advice.rungs:
         return wording.extra_runs(_unexplained(job))
     guard = job.guard
@@ -80,10 +81,10 @@ def _unexplained(job: Job) -> Job:
     return job._replace(copies=job.copies._replace(summary=""))
 
 
-def _own_message(finding: Finding, advice: Advice) -> str:
-    """A finding with several jobs is worded for its first."""
-    lead = finding.jobs[0].rpartition("::")[2].rpartition(".")[2].partition("#")[0]
-    return finding.message.replace(f"`{lead}`", advice.name, 1) if finding.jobs[0] != advice.job.id else finding.message
+def _faults(advice: Advice) -> list[Finding]:
+    """Those about how often the job runs, the blockers first."""
+    found = [each for each in (*advice.blockers, *advice.findings) if each.severity != "note"]
+    return [each for each in found if each.rule not in (*NEEDS_KEY, *NEEDS_LOCK, "unbounded-batch")]
 
 
 def _changes(situation: Situation, advice: Advice, said: set[str]) -> Iterator[tuple[str, str]]:
@@ -92,9 +93,8 @@ def _changes(situation: Situation, advice: Advice, said: set[str]) -> Iterator[t
     for finding in advice.findings:
         if finding.rule in NEEDS_KEY and "key" in advice.rungs:
             yield "Key", _key(situation, advice, finding)
-        elif finding.severity != "note" and finding.rule not in NEEDS_LOCK:
-            if not (finding.rule == "unbounded-batch" and "shard" in advice.rungs):
-                yield finding.code, _repair(advice, finding, said)
+        elif finding in _faults(advice) or (finding.rule == "unbounded-batch" and "shard" not in advice.rungs):
+            yield finding.code, _repair(advice, finding, said)
     if {"record", "shard"} & set(advice.rungs):
         yield "Later", _later(advice)
 
@@ -109,6 +109,7 @@ def _lock(advice: Advice, chosen: terms.Terms, said: set[str]) -> Iterator[tuple
         who = "`schedlint fix` makes this change once the job is marked as a singleton."
     else:
         who = f"By hand, because {advice.left[0].reason}." if advice.left else "By hand."
+        who = f"{who} {_first(job.by_hand or '', said)}".strip()
     place = job.span if job.scheduler.name == "loop" else job.definition or job.span
     around = "around one pass of the loop at" if job.scheduler.name == "loop" else "at"
     yield "Lock", f"Add {wording.lock_to_add(job, chosen)} {around} {code(place)}. {who}"
@@ -120,8 +121,11 @@ def _lock(advice: Advice, chosen: terms.Terms, said: set[str]) -> Iterator[tuple
         if lock.renews
         else chosen.why_lease
     )
+    why_hold = (
+        "each process counts from its own start, so `every=` limits the rate" if lock.every_s else chosen.why_hold
+    )
     hold, lease = (f"{describe_duration(seconds)}" for seconds in (lock.hold_s, lock.lease_s))
-    yield "Times", f"Hold {hold}{_first(f': {chosen.why_hold}', said)}. Lease {lease}{_first(f': {why_lease}', said)}."
+    yield "Times", f"Hold {hold}{_first(f': {why_hold}', said)}. Lease {lease}{_first(f': {why_lease}', said)}."
 
 
 def _first(text: str, said: set[str]) -> str:
@@ -139,9 +143,10 @@ def _repair(advice: Advice, finding: Finding, said: set[str]) -> str:
         remedy = f"Keep the lock for {describe_duration(advice.lock.hold_s)} from the start of each run."
     place = next((item.span for item in finding.evidence if item.span != finding.span), finding.span)
     place = finding.span if finding.span != advice.job.span else place
-    lead = "" if finding in advice.blockers[:1] else f"{sentence(_own_message(finding, advice))} "
-    if len(finding.jobs) > 1 and not _first(f"{finding.code} {finding.span}", said):
-        return f"The same change at {code(place)} as above."
+    told = finding in _faults(advice)[:1] and not advice.finding(*NEEDS_LOCK)
+    lead = "" if told else f"{sentence(advice.message(finding))} "
+    if not _first(f"{remedy} {place}", said):
+        return f"{lead}The same change at {code(place)} as above."
     return f"{lead}{remedy.removesuffix('.')} ({code(place)}). {_FIX if fixed else 'By hand.'}"
 
 
@@ -149,7 +154,7 @@ def _key(situation: Situation, advice: Advice, finding: Finding) -> str:
     job = advice.job
     flawed = [effect for effect in facts.worst_first(list(job.effects)) if effect.key and effect.key.flaw]
     effect = (flawed if finding.rule == "unstable-idempotency-key" else facts.unkeyed_effects(job))[0]
-    what = f"It {effect.label} at {code(effect.span)}, and a crash or retry {wording.repeated_act(effect)}."
+    what = f"It {effect.label} at {code(effect.span)}. Even under a lock, a retry {wording.repeated_act(effect)}."
     if effect.key and effect.key.flaw:
         return f"{what} Its key fails ({code(effect.key.flaw.span)}: {effect.key.flaw.label}). {finding.help}"
     prefix = terms.lock_name(job)
@@ -163,6 +168,8 @@ def _key(situation: Situation, advice: Advice, finding: Finding) -> str:
         stripe = "stripe" in text_of(situation.files, effect.span.path)
         how = code(f"idempotency_key={key}") if stripe else f"the provider {code(key)} as its idempotency key"
         return f"{what} By hand, pass {how}, where ID names what is paid and for which period."
+    if not (advice.terms or situation.locks_at):
+        what += " Make a `Locks` from `schedlint.runtime` on the project's database."
     if effect.kind == "notify":
         decorator = code(f"@locks.once(key=lambda ID: {key})")
         return f"{what} By hand, send from a function under {decorator}, where ID names the recipient and occasion."

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from schedlint.advise.document import Block, Items, Paragraph, Section, code, listed
 from schedlint.advise.holdings import Holdings
-from schedlint.advise.ladder import NEEDS_KEY, Advice
+from schedlint.advise.ladder import NEEDS_KEY, Advice, names
 from schedlint.advise.situation import Situation
 from schedlint.checks import wording
 from schedlint.model.duration import describe_duration
@@ -41,7 +41,7 @@ def _about(advice: Advice, what: str) -> str:
 
 
 def _comment(advice: Sequence[Advice], text: str) -> str:
-    return listed(wording.annotation(each.job, text) for each in advice).replace(" and ", " or ")
+    return listed((wording.annotation(each.job, text) for each in advice), joiner="or")
 
 
 def _kind(advice: Sequence[Advice]) -> Iterator[Question]:
@@ -107,7 +107,10 @@ def _repeat(advice: Sequence[Advice]) -> Iterator[Question]:
 def _duration(advice: Sequence[Advice]) -> Iterator[Question]:
     """Our runtime renews a lease. ShedLock does not."""
     jobs = [each for each in advice if each.terms and each.job.language != "python" and not each.job.worst_case]
-    about = [_about(each, f"its lease will be {describe_duration(each.terms.lease_s)}") for each in jobs if each.terms]
+    leases: dict[float, list[Advice]] = {}
+    for each in jobs:
+        leases.setdefault(each.terms.lease_s if each.terms else 0, []).append(each)
+    about = [f"{describe_duration(lease)}: {names(group, len(group))}." for lease, group in leases.items()]
     if about:
         answer = (
             "ShedLock does not renew a lease, so a run that outlasts it can get a rival. "

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from schedlint.advise.document import Block, Code, Paragraph, Section, Status, code, fields, listed
 from schedlint.advise.holdings import Holdings
-from schedlint.advise.ladder import Advice, names
+from schedlint.advise.ladder import NEEDS_LOCK, Advice, names
 from schedlint.advise.sections import questions
 from schedlint.advise.sections.store import Keeping
 from schedlint.advise.sections.verdict import project_blockers
@@ -52,7 +52,7 @@ def _prepare(situation: Situation, holdings: Holdings, advice: Sequence[Advice])
         what = f"Mark {names(doubtful)} as the first question asks."
         passes = "The new plan has no such question. Follow that plan from here: it may have more locks."
         yield _Step("answer", "Answer the questions", what, situation.command("advise"), passes, "Remove the comments.")
-    fixed = [each for each in advice if each.fixes]
+    fixed = [each for each in advice if each.fixes or _fixed_once_marked(each)]
     if fixed:
         spec = f"env:{holdings.url_variable}" if questions.needs_store(situation, advice) else situation.store_option
         store = ("--store", spec) if spec else ()
@@ -65,14 +65,21 @@ def _prepare(situation: Situation, holdings: Holdings, advice: Sequence[Advice])
     if not codes and not fixed:
         return
     repairs = [f"{finding.help.removesuffix('.')} ({code(finding.span)})." for finding in project_blockers(situation)]
-    what = [*([f"Change {names(manual, 6)} as given under the jobs."] if manual else []), *repairs[:5]]
-    passes = "It exits with 0" + (f", and reports none of {listed(codes, 12)}." if codes else ".")
-    title = "Make the other changes by hand" if what else "Check the result"
-    yield _Step("check", title, " ".join(what), situation.command("check"), passes, "Revert the commit.")
+    work = [*([f"Change {names(manual, 6)} as given under the jobs."] if manual else []), *repairs[:5]]
+    passes = "It exits with 0" + (f", and reports no {listed(codes, 12, 'or')}." if codes else ".")
+    title = f"Make the {'other ' if fixed else ''}changes by hand" if work else "Check the result"
+    yield _Step("check", title, " ".join(work), situation.command("check"), passes, "Revert the commit.")
+
+
+def _fixed_once_marked(advice: Advice) -> bool:
+    job = advice.job
+    unsure = advice.terms is not None and job.verdict.confidence != "high"
+    return unsure and not job.unfixable and not job.scheduler.queued and not advice.finding("single-instance-gate")
 
 
 def _by_hand(advice: Advice) -> bool:
-    return bool(advice.blockers) and (not advice.fixes or not all(finding.fixable for finding in advice.blockers))
+    covered = NEEDS_LOCK if _fixed_once_marked(advice) else ()
+    return any(not (advice.fixes and each.fixable) and each.rule not in covered for each in advice.blockers)
 
 
 def _create(holdings: Holdings, keeping: Keeping) -> Iterator[_Step]:
@@ -81,16 +88,22 @@ def _create(holdings: Holdings, keeping: Keeping) -> Iterator[_Step]:
     test = holdings.store_command("check")
     what = "Run this against production's store, with the application's own role for the test."
     if "LOCK_STORE_URL" in test:
-        what += " `LOCK_STORE_URL` is its URL, such as `postgresql://user:password@host/name`."
+        what += _about_url(holdings)
     title = "Create the table and test the store" if keeping.create else "Test the store"
     command = "\n".join(filter(None, (keeping.create, test)))
     yield _Step("store", title, what, command, "It exits with 0.", "None is needed: the old code ignores the table.")
 
 
+def _about_url(holdings: Holdings) -> str:
+    scheme = next((name for name in holdings.stores if name in ("postgresql", "mysql", "redis")), "postgresql")
+    return f" `LOCK_STORE_URL` is the store's URL, as in `{scheme}://user:password@host/name`."
+
+
 def _deploy(holdings: Holdings, changing: Sequence[Advice]) -> Iterator[_Step]:
     deployment = holdings.deployment
-    today = (deployment.host.replicas if deployment.host else None) or 1
-    locked = [each for each in changing if each.lock and each.lock.observable]
+    known = deployment.host.replicas if deployment.host else None
+    today = known or 1
+    locked = [each for each in changing if each.lock and each.lock.name and holdings.can_list(each.lock.library)]
     what = "Old processes ignore the new locks, so add no replica until the last of them has gone."
     if not any(each.terms for each in changing):
         what = "Old processes keep the old faults, so add no replica until the last of them has gone."
@@ -100,12 +113,14 @@ def _deploy(holdings: Holdings, changing: Sequence[Advice]) -> Iterator[_Step]:
     if locked:
         first = min(locked, key=lambda each: each.job.schedule.period_s or float("inf"))
         command = "\n".join(filter(None, (command, holdings.store_command("locks"))))
+        if first.job.language != "python":
+            what += _about_url(holdings)
         passes = f"No old process is left, and after its next tick {code(first.lock and first.lock.name)} is listed."
     elif changing:
         passes = f"No old process is left, and {names(changing, 1)} ran at the next tick."
     undo = deployment.command("undo")
     back = f"{code(undo)}." if undo else "Deploy the previous release."
-    count = f"today's {today} replicas" if today > 1 else "one replica"
+    count = f"today's {today} replicas" if today > 1 else "one replica" if known else "today's replica count"
     yield _Step("deploy", f"Deploy at {count}", what, command, passes, back)
     gates = {finding.span: each for each in changing if (finding := each.finding("single-instance-gate"))}
     if gates:
@@ -130,7 +145,7 @@ def _scale(situation: Situation, holdings: Holdings, advice: Sequence[Advice]) -
     elif not command:
         what = "No deployment file shows where the count is set, so do it as you usually would."
     down = "" if autoscaled else deployment.command("scale", today)
-    back = f"Scale down to {today} first{f' ({code(down)})' if down else ''}. Only then roll the code back."
-    shared = [each for each in advice if each.lock] or [each for each in advice if each.job.kind != "per-node"]
+    back = f"Scale back down first{f' ({code(down)})' if down else ''}. Only then roll the code back."
+    shared = [each for each in advice if each.terms] or [each for each in advice if each.job.kind == "singleton"]
     passes = f"Each tick makes one run of {names(shared, 2)}." if shared else "Every replica runs the per-node jobs."
     yield _Step("scale", f"Scale to {counted(replicas, 'replica')}", what, command, passes, back)

@@ -45,10 +45,11 @@ def section(situation: Situation, advice: Sequence[Advice], status: Status) -> S
 
 
 def _totals(advice: Sequence[Advice]) -> str:
-    blocking = sum(bool(each.blockers) for each in advice)
-    rungs = ", ".join(f"{RUNG_TITLES[rung]} ({count})" for rung, count in Counter(e.rung for e in advice).items())
-    lead = f"{blocking} of {counted(len(advice), 'job')} must change first" if blocking else counted(len(advice), "job")
-    return f"{lead}. In all: {rungs}."
+    blocking, total = sum(bool(each.blockers) for each in advice), counted(len(advice), "job")
+    rungs = Counter(rung for each in advice for rung in each.rungs)
+    share = f"{blocking} of {total}" if blocking < len(advice) else total
+    lead = f"{share} must change first" if blocking else f"No blocker among {total}"
+    return f"{lead}. The plan: {', '.join(f'{RUNG_TITLES[rung]} ({count})' for rung, count in rungs.items())}."
 
 
 def _causes(situation: Situation, advice: Sequence[Advice]) -> list[str]:
@@ -62,7 +63,7 @@ def _causes(situation: Situation, advice: Sequence[Advice]) -> list[str]:
         lead = next((pair for pair in found if pair[0].jobs[0] == pair[1].job.id), found[0])
         others = [each for _, each in found if each is not lead[1]]
         likewise = f" Likewise {names(others, 1)}." if others else ""
-        causes[rule] = f"{rule} {sentence(lead[0].message)}{likewise}"
+        causes[rule] = f"{rule} {sentence(lead[1].message(lead[0]))}{likewise}"
     for finding in project_blockers(situation):
         causes.setdefault(finding.code, f"{finding.code} {code(finding.span)}: {finding.message}.")
     lines = list(causes.values())
@@ -92,6 +93,8 @@ def _copies(advice: Sequence[Advice]) -> str:
     (now, then), count = pairs.most_common(1)[0]
     place = next((each.today.copies.evidence[0].span for each in advice if each.today.copies.evidence), None)
     source = f", by {code(place)}" if place and now != "unknown" else ""
+    if now == then:
+        return "" if now == "unknown" else sentence(f"{now} already{source}")
     scope = f"Of {count} of the jobs, " if len(pairs) > 1 else ""
     return sentence(f"{scope}{now} today{source}; {then} after scaling")
 
@@ -106,7 +109,8 @@ def _assumptions(situation: Situation, advice: Sequence[Advice]) -> Iterator[str
     live = [each.today for each in advice if not each.job.never_started]
     if not situation.replicas_given:
         yield f"{counted(situation.replicas, 'replica')}; `--replicas N` plans for another number."
-    if any(job.copies.workers is None and job.copies.host is None and not runs_apart(job) for job in live):
+    python = [job for job in live if job.language == "python" and not runs_apart(job)]
+    if any(job.copies.workers is None and job.copies.host is None for job in python):
         yield "One process in each replica: no deployment file shows how many."
     if apart := [job.scheduler.title for job in live if runs_apart(job)]:
         yield sentence(f"{listed(apart)} runs in a process of its own, which is not scaled")

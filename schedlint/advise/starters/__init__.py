@@ -27,6 +27,8 @@ def starter(situation: Situation, holdings: Holdings, option: Option, jobs: Sequ
             for entry in rest
         ]
         blocks.append(Table(["Job", "Schedule"], rows))
+    if (edited := [each for each in jobs if each.finding("scheduled-by-request")]) and "edit" in option.traits:
+        blocks.append(Paragraph(f"Where a request schedules {names(edited)}, use {code(option.traits['edit'])}."))
     ids = {each.job.id for each, _ in timed}
     if left := [each for each in jobs if each.job.id not in ids]:
         blocks.append(Paragraph(f"Left out, as the schedule is unknown or has no equivalent there: {names(left, 8)}."))
