@@ -2,7 +2,8 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 
 from schedlint.deploy import paths
 from schedlint.deploy.document import Node, load, read_text
@@ -37,12 +38,13 @@ _MAX_LINKS = 200
 
 
 def read(files: Files) -> Iterator[Environment]:
+    loaded = cache(partial(load, files))  # many files may be laid over one base
     samples = filter(_NAMED.search, files.ending(*SAMPLE_ENDINGS))
     for path in (*files.ending(".yaml", ".yml"), *(each for each in samples if re.search(r"\.ya?ml\b", each))):
         text = read_text(files, path)
         if "services" in text and (_NAMED.search(path) or _is_unnamed_compose_file(text)):
             try:
-                yield from _environments(files, path)
+                yield from _environments(files, path, loaded)
             except NotUnderstood as failure:
                 yield paths.failed(path, failure, Weight.PRODUCTION if "replicas" in text else Weight.ONE_HOST)
 
@@ -51,14 +53,14 @@ def _is_unnamed_compose_file(text: str) -> bool:
     return bool(_SERVICES.search(text) and _RUNS_SOMETHING.search(text)) and "{{" not in text and "script:" not in text
 
 
-def _environments(files: Files, path: str) -> Iterator[Environment]:
+def _environments(files: Files, path: str, loaded: Callable[[str], Node]) -> Iterator[Environment]:
     folder = paths.folder_of(path)
-    project = _Project(files, folder)
+    project = _Project(files, folder, loaded)
     services = project.services(path)
     base = next((each for name in _BASE_NAMES if (each := paths.joined(folder, name)) in files.known), path)
     # A file that could run alone is taken to; one with a service that lacks an image is laid over the base file.
-    partial = ".override." in path or not all(each["image"] or each["build"] for each in services.entries.values())
-    if base != path and partial:
+    is_part = ".override." in path or not all(each["image"] or each["build"] for each in services.entries.values())
+    if base != path and is_part:
         services = _merged(project.services(base), services)
     profiles = {profile.text for each in services.entries.values() for profile in each["profiles"].items}
     one_off = {
@@ -103,10 +105,10 @@ def _is_for_development(name: str, service: Node) -> bool:
 
 
 class _Project:
-    def __init__(self, files: Files, folder: str) -> None:
+    def __init__(self, files: Files, folder: str, loaded: Callable[[str], Node]) -> None:
         self._files = files
         self._shell = env_file(files, paths.joined(folder, ".env"))
-        self._loaded: dict[str, Node] = {}
+        self._load = loaded
         self._links = 0
 
     def services(self, path: str) -> Node:
@@ -140,11 +142,6 @@ class _Project:
             listens=bool(service["ports"].items or service["expose"].items),
         )
         return Workload(name, replicas, (container,), service.at("deploy.update_config.order").text == "start-first")
-
-    def _load(self, path: str) -> Node:
-        if path not in self._loaded:
-            self._loaded[path] = load(self._files, path)
-        return self._loaded[path]
 
     def _follow(self, path: str, link: Node) -> str:
         target = self._path(link) if link else path

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from schedlint.deploy import compose, ecs, fly, kubernetes, procfile, standalone
-from schedlint.deploy.dockerfile import Image, read_image
+from schedlint.deploy.dockerfile import Image
 from schedlint.deploy.images import Origin, Origins, image_name
 from schedlint.deploy.launch import processes_of
 from schedlint.deploy.process import Code, Place, Process
@@ -103,7 +103,7 @@ class Deployments:
         return loaded(container) != loaded(container._replace(command=Command((UNKNOWN,), container.span)))
 
     def _processes(self, container: Container, origin: Origin) -> tuple[Process, ...]:
-        image = read_image(self._files, origin.build) if origin.build else Image()
+        image = self._origins.image(origin.build) if origin.build else Image()
         home = container.folder if container.folder is not None else origin.service or ""
         return tuple(each for each in processes_of(container, Place(self.code, home, image)) if each.role != "foreign")
 

@@ -19,6 +19,7 @@ _NAME = re.compile(r"(^|/)([^/]+\.)?(Dockerfile|Containerfile|dockerfile)([-._][
 _NOT_A_DOCKERFILE = (".dockerignore", ".js", ".py", ".md", ".java", ".kt", ".json", ".yaml", ".yml", ".svg")
 _MAX_INSTRUCTIONS = 2000
 _HEREDOC = re.compile(r"""<<-?["']?([A-Za-z_]\w*)""")
+_FROM_STAGE = re.compile(r"--from=(\S+)")
 _PAIR = re.compile(r"""(?<!\S)([\w.]+)=("[^"]*"|'[^']*'|\S*)""")
 
 
@@ -67,6 +68,10 @@ def read_image(files: Files, build: Build) -> Image:
             copies = list(_copies(files, build, image, expand(rest, scope)))
             image = image._replace(copied=(*image.copied, *copies))
             sources += [source for source, _ in copies]
+        elif word == "COPY" and (earlier := stages.get(_FROM_STAGE.findall(f"{rest} --from=?")[0])):
+            image = image._replace(
+                copied=(*image.copied, *_carried(earlier, image, expand(rest, scope)))[-_MAX_INSTRUCTIONS:]
+            )
         elif word == "CMD":
             image, own_command = image._replace(command=_command(rest, span)), True
         elif word == "ENTRYPOINT":
@@ -102,9 +107,25 @@ def _command(text: str, span: Span) -> Command:
     return Command.shell(text, span) if words is None else Command(tuple(words), span)
 
 
-def _copies(files: Files, build: Build, image: Image, text: str) -> Iterator[tuple[str, str]]:
+def _operands(text: str) -> list[str]:
     words = re.sub(r"^(--\S+\s+)*", "", text)
-    *sources, target = _exec_form(words) or words.split() or [""]
+    return _exec_form(words) or words.split() or [""]
+
+
+def _carried(earlier: Image, image: Image, text: str) -> Iterator[tuple[str, str]]:
+    """The project's files that `COPY --from` takes over from an earlier stage."""
+    *sources, target = _operands(text)
+    into = paths.joined(image.workdir, target)
+    for taken in (paths.joined("/", each) for each in sources[:20]):
+        for source, place in earlier.copied[-100:]:
+            if paths.is_under(place, taken):
+                yield source, paths.joined(into, place[len(taken) :].lstrip("/"))
+            elif paths.is_under(taken, place):
+                yield paths.joined(source, taken[len(place) :].lstrip("/")), into
+
+
+def _copies(files: Files, build: Build, image: Image, text: str) -> Iterator[tuple[str, str]]:
+    *sources, target = _operands(text)
     for each in sources:
         source = paths.joined(build.context, each.lstrip("/"))
         is_file = "." in paths.name_of(source) or bool(files.read(source))

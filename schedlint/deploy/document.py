@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 import yaml
@@ -93,13 +94,30 @@ def documents(text: str, path: str, origins: Sequence[Span] = ()) -> list[Node]:
     if len(text) > MAX_FILE_BYTES:
         raise NotUnderstood(Span.at(path, 1), f"is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
     try:
-        composed = list(yaml.compose_all(text.expandtabs(2) if path.endswith(".json") else text, yaml.CSafeLoader))
+        composed = list(yaml.compose_all(_for_pyyaml(text, path), yaml.CSafeLoader))
     except (yaml.YAMLError, RecursionError, UnicodeError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or getattr(error, "reason", None) or "it is nested too deeply"
         raise NotUnderstood(place(mark.line if mark else 0), f"is not valid YAML ({problem})") from None
     converter = _Converter(place, len(text) + _MAX_ADDED)
     return [node for each in composed if (node := converter.convert(each, 0))]
+
+
+def _for_pyyaml(text: str, path: str) -> str:
+    """PyYAML rejects tabs in JSON, and an anchor that is defined again, which YAML allows."""
+    if path.endswith(".json"):
+        return text.expandtabs(2)
+    anchors = re.findall(r"\s(&[\w-]+)", text)
+    if len(anchors) == len(set(anchors)):
+        return text
+    seen: Counter[str] = Counter()
+    parts, start = [], 0
+    for token in yaml.scan(text, yaml.CSafeLoader):
+        if isinstance(token, (yaml.AnchorToken, yaml.AliasToken)) and token.end_mark:
+            seen[token.value] += isinstance(token, yaml.AnchorToken)
+            parts.append(f"{text[start : token.end_mark.index]}-{seen[token.value]}")
+            start = token.end_mark.index
+    return "".join(parts) + text[start:]
 
 
 class _Converter:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from schedlint.deploy import paths
-from schedlint.deploy.dockerfile import dockerfiles, read_image
+from schedlint.deploy.dockerfile import Image, dockerfiles, read_image
 from schedlint.deploy.knowledge import table
 from schedlint.deploy.process import Process
 from schedlint.deploy.services import Services
@@ -44,6 +44,7 @@ class Origins:
             # A developer's image often takes the name of the released one.
             if not paths.is_development(f"{each.build.dockerfile}/{each.build.target or ''}")
         }
+        self._images: dict[object, Image] = {}
         self._builds = [self.default_build(path) for path in dockerfiles(files)]
         self._names = {folder: services.names(folder) for folder in {"", *services.folders}}
 
@@ -76,6 +77,12 @@ class Origins:
             service = folders[0] if len(folders) == 1 else self._services.owner(container.span.path)
         return Origin(claim, build or self._main_build(service, production), service)
 
+    def image(self, build: Build) -> Image:
+        key = (*build[:3], *build.arguments.items())
+        if key not in self._images:
+            self._images[key] = read_image(self._files, build)
+        return self._images[key]
+
     def service_of_jar(self, processes: Iterable[Process]) -> str | None:
         """Where one image is built from the root of several services, the jar that it runs says which."""
         words = (word for each in processes if each.role == "jvm" for word in each.invocation.words)
@@ -84,7 +91,7 @@ class Origins:
 
     def _built_by(self, build: Build) -> Origin:
         services = self._services
-        image = read_image(self._files, build)
+        image = self.image(build)
         if is_foreign(image.base) and "python" not in str(image.command or image.entrypoint):
             return Origin("foreign")
         # Several services may be built from the root, each copying its own folder or jar.

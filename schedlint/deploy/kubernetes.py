@@ -35,17 +35,17 @@ def _kinds() -> dict[str, _Entry]:
 
 @cache
 def _kind_line() -> re.Pattern[str]:
-    return re.compile(rf"""kind["']?\s*:\s*["']?({"|".join(_kinds())}|ConfigMap)\b""")
+    return re.compile(rf"""kind["']?\s*:\s*["']?({"|".join(_kinds())}|ConfigMap|Secret)\b""")
 
 
 def may_hold_workloads(text: str) -> bool:
-    """Whether a text names a kind that runs or scales containers, or a ConfigMap."""
+    """Whether a text names a kind that runs or scales containers, or holds their variables."""
     entries = (_kinds().get(kind, {}) for kind in _kind_line().findall(text))
     return any(entry.get("group", "") in text for entry in entries)
 
 
 def names_a_workload(text: str) -> bool:
-    return bool(set(_kind_line().findall(text)) - {"ConfigMap"})
+    return bool(set(_kind_line().findall(text)) - {"ConfigMap", "Secret"})
 
 
 def read(files: Files, taken: Collection[str]) -> Iterator[Environment]:
@@ -89,6 +89,7 @@ def identity(node: Node) -> tuple[str, str]:
 def workloads(objects: list[Node]) -> list[Workload]:
     known = [(node, entry) for node in objects if (entry := _entry_for(node))]
     maps = {identity(node)[1]: node["data"] for node in objects if node["kind"].text == "ConfigMap"}
+    maps |= {f"secret {identity(node)[1]}": node["stringData"] for node in objects if node["kind"].text == "Secret"}
     scalers = {}
     for node, entry in known:
         if "target" in entry:
@@ -149,7 +150,8 @@ def _overlap(node: Node, entry: _Entry) -> bool | None:
 def _container(node: Node, workload: str, maps: Mapping[str, Node]) -> Container:
     variables = {}
     for source in node["envFrom"].items:
-        data = maps.get(source.at("configMapRef.name").text or source["configmap"].text)
+        secret = source.at("secretRef.name").text
+        data = maps.get(source.at("configMapRef.name").text or source["configmap"].text or f"secret {secret}")
         for name, value in data.entries.items() if data else ():
             variables[source["prefix"].text + name] = Variable(value.text, value.span)
     for each in node["env"].items:

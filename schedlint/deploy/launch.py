@@ -45,6 +45,13 @@ def _settled(found: list[Process]) -> list[Process]:
     return found
 
 
+def _blocks(process: Process) -> bool:
+    """Whether it is a queue's worker in the foreground, so that a script never gets past it."""
+    call = process.invocation
+    detached = call.lasting or not {"--detach", "-D", "multi", "--burst"}.isdisjoint(call.words)
+    return process.role == "queue" and "worker" in call.words and not (call.maybe or detached)
+
+
 class _Launcher:
     def __init__(self, place: Place) -> None:
         self._place = place
@@ -89,7 +96,7 @@ class _Launcher:
             return scripts.script(module, call, self._place)
         path = self._place.file(word, call.workdir)
         first_line = self._files.read(path)[:200].partition(b"\n")[0] if path else b""
-        if path and (path.endswith(".py") or b"python" in first_line):
+        if path and (path.endswith(".py") or re.match(rb"#!.*python", first_line)):
             return scripts.script(path, call, self._place)
         if path and (path.endswith(".sh") or re.search(rb"#!.*sh\b", first_line)):
             return self._script(read_text(self._files, path), call, call.words[1:], path)
@@ -104,6 +111,8 @@ class _Launcher:
             return call._replace(words=tuple(words[words.index("--") + 1 :]))
         del words[: self._known["wrappers"][name]]
         while words and (words[0].startswith("-") or "=" in words[0]):
+            if name == "uv" and words[0] in ("-m", "--module"):
+                return call._replace(words=("python", "-m", *words[1:]), variables=variables)
             key, equals, value = words.pop(0).partition("=")
             if equals and not key.startswith("-"):
                 variables[key] = Variable(value, call.span)
@@ -134,7 +143,7 @@ class _Launcher:
 
     def _script(self, text: str, call: Invocation, arguments: tuple[str, ...], path: str | None) -> list[Process]:
         """A script's servers and background processes, and its last command. The rest are set-up steps."""
-        calls = invocations(text, call, arguments, path)
+        calls = invocations(text, call, arguments, path, self._read)
         found: list[Process] = []
         for each in calls:
             processes = self.follow(each)
@@ -148,7 +157,13 @@ class _Launcher:
                 or (process.role in ("server", "queue", "jvm") and not process.main)
                 or (last and process.main)
             )
+            if any(map(_blocks, processes)) and not each.lasting:
+                break
         return found
+
+    def _read(self, name: str, workdir: str) -> tuple[str, str] | None:
+        path = self._place.file(name, workdir)
+        return (path, read_text(self._files, path)) if path else None
 
     def _python(self, call: Invocation) -> list[Process]:
         words = list(call.words[1:])
@@ -178,7 +193,7 @@ class _Launcher:
 
     def _queue(self, name: str, call: Invocation) -> Process | None:
         words = {name, *call.words[1:]}
-        words |= {f"-{letter}" for word in call.words if re.fullmatch("-[BE]{2}", word) for letter in word[1:]}
+        words |= {f"-{letter}" for word in call.words if re.fullmatch("-[BEnvqf]{2,3}", word) for letter in word[1:]}
         if name in ("manage", "django-admin"):
             words.add("manage")
 

@@ -28,14 +28,36 @@ def text_of(frame: Frame, expr: Expr, variables: Variables) -> str:
     parts = _parts(frame, expr)
     names = [part.value for part in parts if isinstance(part, Const) and isinstance(part.value, str)]
     if isinstance(value, Known) and value.setting is not None:
-        # A field of a settings class is read from the variable of its name.
-        names += [value.setting, *(part.name.upper() for part in parts if isinstance(part, Attr))]
+        names.append(value.setting)
+    fields = [part.name.upper() for part in parts if isinstance(part, Attr)]
+    classes = _settings_classes(frame.index, fields)
+    names += [name for field in fields for name in variables if _sets_field(name, field, classes)]
     if (name := next((name for name in names if name in variables), None)) is not None:
         is_scaled = any(getattr(part, "op", "") in ("*", "+", "-", "/", "//") for part in expr.walk())
         return variables[name].text if not is_scaled or _counts_cores(parts) else UNKNOWN
+    # A property may work the count out from another field.
+    if any("WORKER" in name and name in classes and each.text != "1" for name, each in variables.items()):
+        return UNKNOWN
     if _counts_cores(parts) and not (isinstance(value, Known) and value.known and value.setting is None):
         return MANY
     return str(value.value) if isinstance(value, Known) and value.known else UNKNOWN
+
+
+def _settings_classes(index: Index, fields: list[str]) -> str:
+    """The text, in capitals, of the files of pydantic settings that have one of these fields."""
+    paths = index.files.containing("BaseSettings", (".py",)) if fields else []
+    texts = (index.files.read(path).decode(errors="replace").upper().replace("'", '"') for path in paths)
+    return "".join(text for text in texts if any(f" {field}:" in text or f" {field}(" in text for field in fields))
+
+
+def _sets_field(name: str, field: str, classes: str) -> bool:
+    """A field is read from the variable of its name, which may have the class's prefix or be given as an alias."""
+    prefix = name.upper().removesuffix(field)
+    return (
+        bool(classes)
+        and name.upper().endswith(field)
+        and (not prefix or any(f'"{each}"' in classes for each in (prefix, name)))
+    )
 
 
 def _parts(frame: Frame, expr: Expr) -> list[Expr]:

@@ -28,11 +28,13 @@ def script(path: str, call: Invocation, place: Place) -> list[Process]:
     if b"execute_from_command_line" in data:
         return [management_command(call, place, (path,))]
     # A script often only calls a `main` that it imports.
-    imported = (place.code.module(name.decode(), path) for name in re.findall(rb"from ([\w.]+) import", data))
-    near = [path, *(each for each in imported if each and len(data) < 1000)]
-    for each in near:
-        for frame, run in _uvicorn_runs(place, each, only_in_functions=each != path):
-            return _with_uvicorn(path, frame, run, call, place)
+    named = (place.code.module(name.decode(), path) for name in re.findall(rb"from ([\w.]+) import", data))
+    imported = list(dict.fromkeys(filter(None, named)))
+    near = [path, *(imported if len(data) < 1000 else ())]
+    for each in (path, *imported):
+        for frame, run in _server_runs(place, each, only_in_functions=each != path):
+            if each in near or f"{frame.scope.name}(".encode() in data:
+                return _with_workers(path, frame, run, call, place)
     if any(_FORKS.search(files.read(each)) for each in near):
         return [Process("server", call, (path,), main=path, workers=Count())]
     serves = any(_SERVES.search(files.read(each)) for each in near)
@@ -51,19 +53,22 @@ def management_command(call: Invocation, place: Place, modules: tuple[str, ...])
     return Process("script", call, (*modules, command), main=command, alone=True)
 
 
-def _uvicorn_runs(place: Place, path: str, only_in_functions: bool = False) -> list[tuple[Frame, Call]]:
+def _server_runs(place: Place, path: str, only_in_functions: bool) -> list[tuple[Frame, Call]]:
+    """Calls of `uvicorn.run`, and of what starts Sanic or Granian with a number of workers."""
     index = place.code.index
-    found = []
-    for scope in index.scopes_mentioning("run", [path]) if b"uvicorn" in index.files.read(path) else ():
+    data, found = index.files.read(path), []
+    word = "Granian" if b"Granian(" in data else "run" if b"uvicorn" in data or b"sanic" in data else None
+    for scope in index.scopes_mentioning(word, [path]) if word else ():
         frame = index.frame(scope)
         for call in scope.body.calls if scope.kind == "function" or not only_in_functions else ():
-            callee = frame.value(call.callee) if call.name == "run" else None
-            if isinstance(callee, Outside) and callee.path in ("uvicorn.run", "uvicorn.main.run"):
+            callee = frame.value(call.callee) if call.name == word else None
+            is_uvicorn = isinstance(callee, Outside) and callee.path in ("uvicorn.run", "uvicorn.main.run")
+            if is_uvicorn or (call.name == word and "workers" in call.kwargs):
                 found.append((frame, call))
     return sorted(found, key=lambda each: "workers" not in each[1].kwargs)
 
 
-def _with_uvicorn(path: str, frame: Frame, run: Call, call: Invocation, place: Place) -> list[Process]:
+def _with_workers(path: str, frame: Frame, run: Call, call: Invocation, place: Place) -> list[Process]:
     args, span = frame.args(run), frame.span(run)
     app = args.value(0, "app").text
     module = place.module(app, call.workdir) or place.code.module(app.partition(":")[0], path) if app else None

@@ -9,7 +9,7 @@ from schedlint.deploy.knowledge import table
 from schedlint.deploy.process import Place, Process, option
 from schedlint.deploy.python_settings import module_setting
 from schedlint.deploy.shell import Invocation
-from schedlint.deploy.workload import MANY, ONE, UNKNOWN, Count, Variable
+from schedlint.deploy.workload import MANY, ONE, PERHAPS_WORKERS, UNKNOWN, Count, Variable
 from schedlint.model import Evidence, Span
 
 _TRUE = ("true", "1", "yes", "on")
@@ -32,9 +32,11 @@ def server(name: str, call: Invocation, place: Place) -> Process:
     def setting(key: str) -> Variable | None:
         if config and not config.endswith(".py"):
             return _ini(place, config).get(key)
-        return module_setting(place.code.index, config, key, variables)
+        starred = re.findall(r"from ([\w.]+) import \*", read_text(place.code.files, config)) if config else []
+        sources = (config, *(place.code.module(each, config or "") for each in reversed(starred)))
+        return next(filter(None, (module_setting(place.code.index, each, key, variables) for each in sources)), None)
 
-    flag = option(words, entry.get("flags", ()))
+    flag = UNKNOWN if PERHAPS_WORKERS in words else option(words, entry.get("flags", ()))
     given = Variable(flag, call.span) if flag is not None else variables.get(entry.get("variable", ""))
     missing = Variable(UNKNOWN, call.span) if named and not config else None
     given = given or setting("workers") or missing or variables.get(entry.get("fallback", ""))

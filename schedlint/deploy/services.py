@@ -9,6 +9,7 @@ from schedlint.source.files import Files
 
 _JVM_BUILDS = ("pom.xml", "build.gradle", "build.gradle.kts")
 _PYTHON_MARKERS = ("pyproject.toml", "setup.py", "requirements.txt", "Pipfile", "manage.py", "Dockerfile", "Procfile")
+_PYTHON_TOOL = re.compile(rb"setuptools|distutils|execute_from_command_line|__main__")
 _JVM_APPLICATION = re.compile(rb"@SpringBootApplication|SpringApplication\.run|runApplication<|@QuarkusMain")
 _JVM_SERVES = re.compile(rb"starter-(web|jersey|graphql)|quarkus-rest|@(Rest)?Controller|@\w+Listener\(|@Path\(")
 _DECLARED_NAME = re.compile(
@@ -68,7 +69,11 @@ class Services:
     @cached_property
     def _python(self) -> list[str]:
         sources = self._files.ending(".py")
-        marked = {paths.folder_of(path) for path in self._files.ending(*_PYTHON_MARKERS)}
+        markers = self._files.ending(*_PYTHON_MARKERS)
+        # An application may have a module of its own whose name ends as a marker's does.
+        marked = {
+            paths.folder_of(p) for p in markers if not p.endswith(".py") or _PYTHON_TOOL.search(self._files.read(p))
+        }
         folders = [
             folder
             for folder in marked

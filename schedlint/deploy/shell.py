@@ -1,14 +1,14 @@
 """Follows an entry script to the commands that it would run. Nothing is run: tests are decided from known variables."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
 
 from schedlint.deploy import paths
 from schedlint.deploy.shell_words import Token, expand_word, expand_words, tokens
-from schedlint.deploy.workload import UNKNOWN, Variable, Variables
+from schedlint.deploy.workload import PERHAPS_WORKERS, UNKNOWN, Variable, Variables
 from schedlint.model import Span
 
 _MAX_STEPS = 20_000
@@ -20,7 +20,7 @@ _DECLARATIONS = ("export", "local", "readonly", "declare")
 _PROBES = ("command", "which", "type", "grep", "hash", "pgrep")
 _CHORES = frozenset({
     "echo", "printf", "wait", "trap", "unset", "true", "false", "mkdir", "rm", "cp", "mv", "ln", "chown", "chmod",
-    "touch", "cat", "sed", "tee", "grep", "kill", "umask", "ulimit", "source", ".", "break", "continue",
+    "touch", "cat", "sed", "tee", "grep", "kill", "umask", "ulimit", "break", "continue",
 })  # fmt: skip
 
 
@@ -33,9 +33,15 @@ class Invocation(NamedTuple):
     maybe: bool = False  # on a branch that cannot be decided
 
 
-def invocations(script: str, caller: Invocation, arguments: Sequence[str], path: str | None = None) -> list[Invocation]:
+# The path and text of the project's file that a name stands for in a working folder.
+Reader = Callable[[str, str], tuple[str, str] | None]
+
+
+def invocations(
+    script: str, caller: Invocation, arguments: Sequence[str], path: str | None, read: Reader
+) -> list[Invocation]:
     """The commands of a script at `path`, or of one that is written inside the caller's command line."""
-    shell = _Shell(script, caller, arguments, path)
+    shell = _Shell(script, caller, arguments, path, read)
     try:
         shell.block((), True)
     except _TooLong:
@@ -64,10 +70,12 @@ def _not(value: bool | None) -> bool | None:
 class _Shell:
     """`live` says whether the part being read runs: surely, surely not, or None for perhaps."""
 
-    def __init__(self, script: str, caller: Invocation, arguments: Sequence[str], path: str | None) -> None:
+    def __init__(
+        self, script: str, caller: Invocation, arguments: Sequence[str], path: str | None, read: Reader
+    ) -> None:
         self.found: list[Invocation] = []
         self._tokens, self._ends = tokens(script), _block_ends(script)
-        self._caller, self._path = caller, path
+        self._caller, self._path, self._read = caller, path, read
         self._variables, self._workdir = dict(caller.variables), caller.workdir
         self._functions: dict[str, int] = {}
         self._position = self._steps = self._depth = 0
@@ -82,6 +90,7 @@ class _Shell:
         """Reads commands up to one of `ends`, and gives the last one's success."""
         self._depth += 1
         status: bool | None = None
+        first, running = len(self.found), self._running  # as the statement began
         while (token := self._peek()) and token.text not in ends:
             self._steps += 1
             if self._steps > _MAX_STEPS or self._depth > _MAX_DEPTH:
@@ -96,8 +105,16 @@ class _Shell:
                 status = _both(status, result) if token.text == "&&" else _not(_both(_not(status), _not(result)))
             elif token.is_word or token.text == "(":
                 status = self._command(live)
+            elif self._take() == "|":
+                self._skip_newlines()
+                status = self._command(
+                    live if len(self.found) == first else False
+                )  # else it filters a command's output
             else:
-                self._take()
+                if token.text == "&":
+                    self.found[first:] = [each._replace(lasting=True) for each in self.found[first:]]
+                    self._running = running
+                first, running = len(self.found), self._running
         self._depth -= 1
         return status
 
@@ -201,8 +218,9 @@ class _Shell:
         for name, now in self._variables.items() if taken is None else ():
             old = before[name].text if name in before else ""
             if now.text != old:
-                only_adds = old and now.text.startswith(f"{old} ") and not _COUNTING_OPTION.search(now.text[len(old) :])
-                self._variables[name] = now._replace(text=old if only_adds else UNKNOWN)
+                adds = now.text.startswith(f"{old} " if old else ("-", " -"))
+                counts = _COUNTING_OPTION.search(f" {now.text.removeprefix(old)}")
+                self._variables[name] = now._replace(text=PERHAPS_WORKERS if counts else old if adds else UNKNOWN)
 
     def _simple(self, first: Token, live: bool | None) -> bool | None:
         words = []
@@ -214,6 +232,8 @@ class _Shell:
             return _test(self._expanded([word for word in words[1:] if word != "]"], unset=""))
         if live is False or not words:
             return None
+        if words[0] in _CHORES:
+            return None if words[0] in _PROBES else words[0] != "false"
         span = Span.at(self._path, first.line + 1) if self._path else self._caller.span
         assigned = self._assignments(words, span)
         if not words or words[0] == ":":
@@ -252,20 +272,32 @@ class _Shell:
             self._set_arguments(arguments)
         elif name in ("exit", "return"):
             # One that reports a failure, or may not be reached, checks for something that a deployment provides.
-            if live and rest in ([], ["0"]):
+            if live and rest in ([], ["0"], [UNKNOWN]):
                 self._running, self._returned = False, name == "return"
+        elif name in (".", "source"):
+            self._source("".join(rest[:1]))
+        elif name == "sleep" and rest != ["infinity"]:
+            pass
         elif _ITSELF in words:
             pass  # it starts itself again as another user, and then gets past this line
         elif name and name not in _CHORES and name != "set" and (rest or name != "exec"):
             command = tuple(rest if name == "exec" else " ".join(rest).split() if name == "eval" else words)
-            lasting = name == "exec" or self._next_is("&")
             maybe = self._caller.maybe or live is None
             named = {key: value for key, value in variables.items() if key[:1] not in "0123456789#@*"}
-            self.found.append(Invocation(command, span, named, self._workdir, lasting, maybe))
-            if name == "exec" and not self._next_is("&"):
+            self.found.append(Invocation(command, span, named, self._workdir, name == "exec", maybe))
+            if name == "exec":
                 self._running = False if live else None
         # A set-up step is taken to succeed, but a probe may not.
         return None if name in _PROBES or name in self._functions else name != "false"
+
+    def _source(self, name: str) -> None:
+        """Takes the variables that another script sets."""
+        if found := self._read(name, self._workdir):
+            caller = self._caller._replace(variables=self._variables, workdir=self._workdir)
+            other = _Shell(found[1], caller, self._arguments, found[0], lambda *_: None)
+            other.block((), True)
+            self._variables.update(other._variables)
+            self._steps += other._steps
 
     def _expanded(self, words: Sequence[str], unset: str) -> list[str]:
         return expand_words(words, self._variables, self._arguments, unset)

@@ -1,6 +1,7 @@
 """`$NAME` and `${NAME:-default}`, as shells, Compose and Dockerfiles expand them; and `.env` files."""
 
 import re
+from collections.abc import Callable
 
 from schedlint.deploy.document import read_text
 from schedlint.deploy.workload import MANY, UNKNOWN, Variable, Variables
@@ -11,6 +12,7 @@ SAMPLE_ENDINGS = (".example", ".sample", ".template", ".dist")
 
 _MAX_TEXT = 20_000
 _COUNT = re.compile(r"WORKERS|REPLICAS|CONCURRENCY|PROCESSES")
+_CHANGES: dict[str, Callable[[str], str]] = {",,": str.lower, "[0]": str}
 _NESTED = r"(?:[^{}]|\{[^{}]*\})*"
 SUBSTITUTION = r"\$\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)|`[^`]*`"
 _REFERENCE = re.compile(rf"\$\$|\$(\w+|[@*#?])|\$\{{(\w+|[@*])(:?[-=+?])?({_NESTED})\}}|{SUBSTITUTION}")
@@ -37,9 +39,9 @@ def expand(text: str, variables: Variables, unset: str = UNKNOWN, commands: bool
             return expand(other, variables, unset, commands) if is_set else ""
         if operator.endswith(("-", "=")) and not is_set:
             return expand(other, variables, unset, commands).strip("\"'")
-        if other and not operator and other != "[0]":
+        if other and not operator and other not in _CHANGES:
             return UNKNOWN
-        return unset if found is None else found.text
+        return unset if found is None else _CHANGES.get("" if operator else other, str)(found.text)
 
     expanded = _REFERENCE.sub(value, text) if len(text) <= _MAX_TEXT else UNKNOWN
     return expanded if len(expanded) <= _MAX_TEXT else UNKNOWN

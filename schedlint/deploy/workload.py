@@ -9,6 +9,8 @@ from schedlint.model import Evidence, Span
 # Stand in a text for a part that is filled in at deploy time, and for a number that follows the machine's size.
 UNKNOWN = "__unknown__"
 MANY = "__unknown__many__"
+# Stands for options that may be given, one of which changes the count.
+PERHAPS_WORKERS = "__unknown__workers__"
 
 
 class NotUnderstood(Exception):

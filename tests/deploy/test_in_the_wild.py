@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.deploy.support import AT_IMPORT, compose, copies, deployment
+from tests.deploy.support import AT_IMPORT, IN_LIFESPAN, compose, copies, deployment
 from tests.deploy.test_commands import AS_SCRIPT, CELERY, HUEY, services
 from tests.projects import analysed
 
@@ -39,11 +39,82 @@ exec "$@"
                 "root/etc/s6-overlay/s6-rc.d/setup/type": "oneshot",
             },
         ),
+        ("./e.sh", {"e.sh": '. "$(dirname "$0")/env.sh"\nexec gunicorn -w ${N:-1} app:app', "env.sh": "export N=3"}),
+        ("./e.sh", {"e.sh": f'O=""\nif [ -f /key ]; then O="--keyfile /key"; fi\n{WEB} $O 2>&1 | rotatelogs log'}),
+        ("./e.sh", {"e.sh": f"(exec celery -A other worker) &\n{WEB}", "other.py": ""}),
+        ("uv run -m gunicorn app:app", {"gunicorn.conf.py": "from base import *", "base.py": "workers = 3"}),
         ("gunicorn -w $N_WORKERS app:app", {".env.example": "N_WORKERS=3"}),
     ],
 )
 def test_ways_to_three_workers(tmp_path, command, files):
     assert copies(tmp_path, compose(command) | files).steady == 6
+
+
+SETTINGS = """
+from pydantic_settings import BaseSettings, Field
+
+class Settings(BaseSettings):
+    model_config = {"env_prefix": "SHOP_"}
+    workers: int = 1
+    web_workers: int = 1
+
+    @property
+    def total(self):
+        return max(1, self.web_workers)
+
+settings = Settings()
+"""
+RUN = "import uvicorn\nfrom conf import settings\ndef serve():\n    uvicorn.run('app:app', workers=%s)\n"
+
+
+@pytest.mark.parametrize(
+    ("main", "variables", "steady"),
+    [
+        (RUN % "settings.workers", "{}", 2),
+        (RUN % "settings.workers", "{SHOP_WORKERS: 3}", 6),
+        (RUN % "settings.workers", "{CELERY_WORKERS: 3}", 2),
+        (RUN % "settings.total", "{WEB_WORKERS: 3}", None),
+        ("from granian import Granian\ndef serve():\n    Granian('app:app', workers=3).serve()\n", "{}", 6),
+        ("import sanic\nfrom app import app\ndef serve():\n    app.run(workers=3)\n", "{}", 6),
+    ],
+)
+def test_workers_that_are_set_in_code(tmp_path, main, variables, steady):
+    script = "from server import serve\n" + "# A long script.\n" * 100 + "serve()"
+    files = {"app.py": IN_LIFESPAN, "conf.py": SETTINGS, "server.py": main, "main.py": script}
+    assert copies(tmp_path, files | compose("python main.py", environment=variables)).steady == steady
+
+
+def test_workers_on_a_branch_that_cannot_be_decided(tmp_path):
+    script = 'O=""\nif [ -f /big ]; then O="-w 4"; fi\nexec gunicorn $O app:app'
+    assert copies(tmp_path, compose("./e.sh") | {"e.sh": script}).steady is None
+
+
+def test_a_script_that_is_restarted_in_a_loop(tmp_path):
+    assert copies(tmp_path, compose("./e.sh") | {"e.sh": "while true; do python app.py; sleep 5; done"}).steady == 2
+
+
+def test_files_from_an_earlier_stage(tmp_path):
+    stages = "FROM python AS a\nCOPY back /b\nFROM python\nWORKDIR /app\nCOPY --from=a /b .\nCMD gunicorn app:app"
+    files = {"app.py": "", "back/app.py": AT_IMPORT, "back/gunicorn.conf.py": "workers = 4", "Dockerfile": stages}
+    assert copies(tmp_path, files | {"compose.yaml": "services:\n  web: {build: .}"}).steady == 4
+
+
+def test_variables_in_a_secret(tmp_path):
+    web = deployment(container="command: [gunicorn, 'app:app']\nenvFrom: [{secretRef: {name: web}}]")
+    secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: web}\nstringData: {WEB_CONCURRENCY: '4'}"
+    assert copies(tmp_path, {"web.yaml": web, "secret.yaml": secret}).steady == 12
+
+
+def test_an_anchor_may_be_defined_again(tmp_path):
+    text = "# d\u00e9j\u00e0 \U0001f680\nx-a: &n 9\nx-b: *n\nx-c: &n 3\nservices:\n  web: {build: ., command: python app.py, scale: *n }"
+    assert copies(tmp_path, {"compose.yaml": text}).steady == 3
+
+
+@pytest.mark.parametrize(("workers", "steady"), [(1, 1), (2, None)])
+def test_a_flag_that_no_file_sets_cannot_make_one_process_two(tmp_path, workers, steady):
+    app = "import os" + AT_IMPORT.replace("scheduler.start()", "if os.getenv('RUN_SCHEDULER'):\n    scheduler.start()")
+    files = services(web=(1, f"command: 'gunicorn -w {workers} app:app'"))
+    assert copies(tmp_path, {"app.py": app} | files).steady == steady
 
 
 def test_only_counts_are_taken_from_a_sample_of_variables(tmp_path):
@@ -126,6 +197,21 @@ PROGRAM = f"[program:beat]\ncommand={BEAT}"
             CELERY,
             {"u.ini": f"[uwsgi]\nprocesses = 4\nattach-daemon = {BEAT}"} | services(a=(1, "command: uwsgi u.ini")),
         ),
+        *(
+            (CELERY, {"e.sh": script} | services(a=(3, "command: ./e.sh Work"), b=(1, "command: ./e.sh beat")))
+            for script in (
+                f'if [ "${{1,,}}" = work ]; then /opt/tool; exit $?; fi\n{BEAT}',
+                f'if [ "$1" = Work ]; then celery -A app worker; fi\n{BEAT}',
+            )
+        ),
+        (
+            CELERY,
+            {
+                f"{name}/beat.yaml": deployment("replicas: 1", "command: [celery, -A, app, beat]", f"{name}-beat")
+                for name in ("aws", "gcp")
+            },
+        ),
+        (HUEY, services(a=(3, "command: huey_consumer app.huey -nv"), b=(1, "command: huey_consumer app.huey"))),
         (CELERY, {"debian/beat.service": UNIT, "rpm/celery-beat.service": UNIT}),
         (
             CELERY,

@@ -47,6 +47,8 @@ def _copies(job: Job, deployments: Deployments, shares: Shares) -> Tally:
     for weight in sorted(Weight, reverse=True):
         peers = [each for each in deployments.environments if each.weight == weight]
         running = [(each, own) for each in peers if (own := shares.of(job, each))]
+        if not any(share.sure for _, own in running for share in own):
+            running = [(each, own) for each in peers if (own := shares.of(job, each, computed_imports=True))]
         # A chart for some tool beside the project says nothing against the project's own.
         ours = [(each, own) for each, own in running if any(share.running.origin.claim == "ours" for share in own)]
         found = [tally(each, own) for each, own in ours or running]

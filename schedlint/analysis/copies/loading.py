@@ -48,8 +48,8 @@ class Loading:
     def computes_imports(self, process: Process, path: str) -> bool:
         """Whether it loads code of the file's top package that imports modules by names worked out at run time."""
         self.loads(process, "")
-        near = (each for each in self._search(process)[0] if paths.shared_depth(each, path) or "/" not in each)
-        return any(map(self._computes, near))
+        top = f"{path.partition('/')[0]}/"
+        return any(self._computes(each) for each in self._search(process)[0] if each.startswith(top) or "/" not in each)
 
     def runs_on_import(self, span: Span) -> bool:
         """Whether a line is at the top level of a `__main__.py` that a server imports, with no test of `__name__`."""
@@ -93,7 +93,7 @@ class Loading:
                 yield from filter(None, (self._code.module(name, path) for name in names))
         if any(mark in text for mark in _NAMES_MODULES):
             yield from self._named_in_strings(text, path)
-        if _STARTS_DJANGO.search(text) and not _NAMES_SETTINGS.search(text):
+        if "django" in text and _STARTS_DJANGO.search(text) and not _NAMES_SETTINGS.search(text):
             files = self._code.files
             settings = files.containing("INSTALLED_APPS", (".py",))
             nearest = max((paths.shared_depth(path, each) for each in settings), default=0)

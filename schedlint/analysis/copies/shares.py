@@ -38,7 +38,7 @@ class Shares:
         self._services = deployments.services
         self._loading = Loading(deployments.code)
 
-    def of(self, job: Job, environment: Environment) -> list[Share]:
+    def of(self, job: Job, environment: Environment, computed_imports: bool = False) -> list[Share]:
         everything = self._deployments.running(environment)
         services = self._services.running(job.span.path) if everything else []
         if job.language != "python":
@@ -49,11 +49,11 @@ class Shares:
             # A command that is not understood is most likely no second scheduler.
             named = [each._replace(sure=True, workers=ONE) for each in found if _is_named_as_scheduler(each)]
             found = [share for share in found if share.sure] or (named if len(named) == 1 else found)
-            found = self._of_its_instance(job, found)
+            found = _of_one_folder(self._of_its_instance(job, found))
         elif job.starts and all(each.phase == "main" for each in job.starts):
             # Nor is it likely to be a second way to run a script whose own container is known.
             found = [share for share in found if share.sure] or found
-        elif not any(share.sure for share in found):
+        elif computed_imports and not any(share.sure for share in found):
             found += self._by_computed_imports(job, processes, services)
         return _gated(job, self._by_subcommand(job, found))
 
@@ -173,6 +173,16 @@ class Shares:
         return f"{own_name} " + b"\n".join(lines[start.span.line - 1 : start.span.end_line]).decode(errors="replace")
 
 
+def _of_one_folder(found: list[Share]) -> list[Share]:
+    """Folders that each give the scheduler a workload of its own are ways to deploy it: `aws/` and `gcp/`."""
+    folders: dict[str, list[Share]] = {}
+    for share in found:
+        folders.setdefault(paths.folder_of(share.running.container.span.path), []).append(share)
+    if len(folders) < 2 or not all(share.process.alone for share in found):
+        return found
+    return max(folders.values(), key=lambda each: sum(share.running.workload.replicas.least for share in each))
+
+
 def _is_named_as_scheduler(share: Share) -> bool:
     return share.process.role == "opaque" and share.running.workload.name.endswith(("beat", "scheduler"))
 
@@ -199,8 +209,14 @@ def _gated(job: Job, found: list[Share]) -> list[Share]:
         if False not in results:
             # A value that is given at deploy time may differ between replicas.
             kept.append((_unsettled(share) if None in results else share)._replace(evidence=evidence))
-    # If no process has the setting, it comes from somewhere that we cannot see.
+    # If no process has the setting, it comes from somewhere that we cannot see. That cannot make one process two.
+    if not kept and len(found) == 1 and _is_one_process(found[0]):
+        return found
     return kept or [_unsettled(share) for share in found]
+
+
+def _is_one_process(share: Share) -> bool:
+    return all(each.peak == 1 for each in (share.running.workload.replicas, share.process.supervised, share.workers))
 
 
 def _unsettled(share: Share) -> Share:

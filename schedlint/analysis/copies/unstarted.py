@@ -20,6 +20,10 @@ def unstarted(job: Job, deployments: Deployments) -> Evidence | None:
     deployed = [each for each in deployments.environments if each.weight >= Weight.ONE_INSTANCE]
     if job.language != "python" or any(each.failure for each in deployments.environments):
         return None
+    in_reloader = any(flag.name in _RELOADER_FLAGS for flag in job.switches)
+    is_started = any(start.phase not in ("main", "unknown") for start in job.starts)
+    if is_started and not in_reloader and job.scheduler.name != "celery":
+        return None  # before the slow part, which follows every container's command
     running = [each for environment in deployed for each in deployments.running(environment)]
     processes = [process for each in running if not each.workload.transient for process in each.processes]
     processes = [process for process in processes if process.role not in ("foreign", "jvm")]
