@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from schedlint.analysis.effects import Behaviour
 from schedlint.analysis.effects.observation import (
+    DROPS_CACHE,
     OPAQUE,
     OWN_FILES,
     OWN_INPUTS,
@@ -110,6 +111,9 @@ def _is_plainly_shared(seen: list[Observation], shared: Observation, read: Obser
     """Whether the evidence is enough to lock the job without asking."""
     depth = shared.step.depth
     queried = any(each.role == SHARED_READ and each.step.order < shared.step.order for each in seen)
+    # Under a lock, the processes that skip a run would keep what it drops.
+    if any(each.label == DROPS_CACHE and each.step.depth <= depth + 1 for each in seen):
+        return False
     # Past a query, what a helper keeps in memory is its own affair. Local files never are.
     beside_query = min(depth, _depth(read)) if queried and depth <= _NEAR else depth
     if _depth(_nearest(seen, {"local-file"})) <= depth or _depth(_nearest(seen, LOCAL_EFFECTS)) <= beside_query:

@@ -11,6 +11,7 @@ SHARED_EFFECTS = EFFECTS - LOCAL_EFFECTS
 # Where a job's input comes from.
 SHARED_READ, OWN_STATE, OWN_NAME, OWN_FILES = "shared-read", "own-state", "own-name", "own-files"
 OWN_INPUTS = frozenset({OWN_STATE, OWN_NAME, OWN_FILES})
+DROPS_CACHE = "clears a cache in this process"
 # A call that could do anything.
 OPAQUE = "opaque"
 
