@@ -79,12 +79,12 @@ def plain(day, first, last):
 
 @locks.batch("bookkeeping", shards=splits.get, celery=app)
 def with_bookkeeping(shard):
-    settle(shard.day, shard.first, shard.last, plain_claim, shard.call)
+    settle(shard.day.isoformat(), shard.first, shard.last, plain_claim, shard.call)
 
 
 @locks.batch("everything", shards=splits.get, celery=app)
 def with_claim(shard):
-    settle(shard.day, shard.first, shard.last, locks.claim, shard.call)
+    settle(shard.day.isoformat(), shard.first, shard.last, locks.claim, shard.call)
 
 
 def with_plain_celery(day):
@@ -115,7 +115,7 @@ def run(start, split, orders, pids=()):
     """The CPU time, and the time on the clock, from the tick until the last shard has ended."""
     day = next(days)
     splits[day] = split
-    database().execute("TRUNCATE payouts, plain_keys")
+    database().execute("TRUNCATE payouts, plain_keys, schedlint_keys")
     cpu, began = cpu_seconds(pids), time.perf_counter()
     start(day)
     for _ in split:
@@ -170,12 +170,16 @@ def main():
             return [argument for argument in super().command() if argument != "-F"]
 
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--rounds", type=int, default=20, help="of one shard for each side; 0 skips the comparison")
+    parser.add_argument("--rounds", type=int, default=40, help="of one shard for each side; 0 skips the comparison")
     parser.add_argument("--orders", type=int, nargs="*", default=[100_000, 1_000_000], help="for memory")
     args = parser.parse_args()
+    # Children inherit this. A round trip between two cores costs what their other work makes it cost.
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     with servers.Redis("--appendonly", "no") as queue, DurablePostgreSql() as postgresql:
         os.environ |= {"CELERY_BROKER_URL": queue.url(), "BENCHMARK_DATABASE_URL": postgresql.url()}
         postgresql.sql(SCHEMA.format(orders=max([SHARD, *args.orders])))
+        with database().transaction(force_rollback=True):
+            locks.claim("makes the table", database())
         if args.rounds:
             overhead(args.rounds, [queue.process.pid])
         memory(args.orders)

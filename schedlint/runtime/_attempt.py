@@ -1,7 +1,8 @@
 """One attempt at a shard, the same in a worker and in the calling process."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import date
 from time import monotonic
 from typing import TYPE_CHECKING, NamedTuple
@@ -48,8 +49,8 @@ class Work(NamedTuple):
         if not row.ours:
             return row.due_in
         tally = Tally(row.failures)
-        with _Heartbeat(lambda: rows.renew(number, owner, self.terms.lease), self.terms) as heartbeat:
-            self._call(Shard(self.job, day, number, row.part, row.attempt, tally, heartbeat.lost), tally)
+        with _renewed(lambda: rows.renew(number, owner, self.terms.lease), self.terms, tally):
+            self._call(Shard(self.job, day, number, row.part, row.attempt, tally), tally)
         retry_in = self.retries.after(row.attempt) if tally.wants_retry else None
         # A retry may select only the items that are left. Those that it no longer sees have succeeded,
         # unless it broke off before it got to them.
@@ -70,29 +71,21 @@ class Work(NamedTuple):
             working_on.reset(token)
 
 
-class _Heartbeat:
-    """Keeps a shard's lease alive while its block runs."""
+@contextmanager
+def _renewed(renew: Callable[[], bool], terms: Terms, tally: Tally) -> Iterator[None]:
+    """Keeps a shard's lease alive while the block runs, and tells `tally` when it cannot."""
+    ended, give_up_at = threading.Event(), monotonic() + terms.renew_for / SECOND
 
-    def __init__(self, renew: Callable[[], bool], terms: Terms) -> None:
-        self._renew = renew
-        self._lease = terms.lease / SECOND
-        self._give_up_at = monotonic() + terms.renew_for / SECOND
-        self._taken_over = False
-        self._ended = threading.Event()
-
-    def __enter__(self) -> "_Heartbeat":
-        threading.Thread(target=self._beat, name="schedlint-shard", daemon=True).start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._ended.set()
-
-    def lost(self) -> bool:
-        return self._taken_over
-
-    def _beat(self) -> None:
-        while not self._taken_over and not self._ended.wait(self._lease / 3):
+    def beat() -> None:
+        while not tally.taken_over and not ended.wait(terms.lease / SECOND / 3):
             try:
-                self._taken_over = monotonic() >= self._give_up_at or not self._renew()
+                tally.taken_over = monotonic() >= give_up_at or not renew()
             except LockError as error:
                 logger.error("a shard's lease was not renewed: %s", error)
+
+    if terms.renew_for:
+        threading.Thread(target=beat, name="schedlint-shard", daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()

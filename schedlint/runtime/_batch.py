@@ -54,7 +54,7 @@ class Batch:
             raise TypeError(f"a run takes its business date as a datetime.date, not {type(day)}")
         if testing._switched_on:
             for number, part in enumerate(self._parts(day)):
-                self._work.function(Shard(self._work.job, day, number, part, 1, None, lambda: False))
+                self._work.function(Shard(self._work.job, day, number, part, 1, None))
             return None
         try:
             rows = self._rows(day)

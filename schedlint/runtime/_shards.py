@@ -58,6 +58,7 @@ class Tally:
         self.set_aside = {each.item for each in self.failures}
         self.kinds = Counter(each.kind for each in self.failures)
         self.seen = 0
+        self.taken_over = False
         self.fatal: FailureKind | None = None
 
     @property
@@ -87,16 +88,13 @@ class Tally:
 class Shard:
     """One attempt at one share of a run."""
 
-    def __init__(
-        self, job: str, day: date, number: int, part: Part, attempt: int, tally: Tally | None, lost: Callable[[], bool]
-    ) -> None:
+    def __init__(self, job: str, day: date, number: int, part: Part, attempt: int, tally: Tally | None) -> None:
         self.job = job
         self.day = day
         self.number = number
         self.first, self.last, self.modulus = part
         self.attempt = attempt
         self._tally = tally
-        self._lost = lost
 
     def __str__(self) -> str:
         return f"shard {self.number} of {self.job!r} for {self.day}"
@@ -117,13 +115,14 @@ class Shard:
         if tally is None:  # A unit test, which should see the exception.
             function(*args, **kwargs)
             return
-        if self._lost():
+        if tally.taken_over:
             raise LeaseLost(f"{self} may have been taken over")
         tally.seen += 1
         if tally.set_aside and _item_name(item) in tally.set_aside:
             return
         try:
-            refuse_coroutine(function(*args, **kwargs), "await it, through asyncio.run()")
+            if (result := function(*args, **kwargs)) is not None:
+                refuse_coroutine(result, "await it, through asyncio.run()")
         except Exception as error:
             # Celery's time limit is meant for the whole task, and comes only once.
             if type(error).__name__ == "SoftTimeLimitExceeded":

@@ -28,11 +28,11 @@ def from_environment(variable: str) -> Callable[[], str]:
 def library_of(value: object) -> frozenset[str]:
     """The top-level packages that define the class of `value` and its bases. Imports none of them."""
     kind: type = value.__class__
-    return _libraries(kind)
+    return libraries_of_class(kind)
 
 
 @lru_cache(maxsize=64)
-def _libraries(kind: type) -> frozenset[str]:
+def libraries_of_class(kind: type) -> frozenset[str]:
     return frozenset(base.__module__.partition(".")[0] for base in kind.__mro__)
 
 

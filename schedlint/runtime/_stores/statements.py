@@ -4,11 +4,10 @@ import inspect
 import itertools
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import closing
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from . import library_of
+from . import libraries_of_class, library_of
 
 Parameters = Mapping[str, object]
 
@@ -52,38 +51,42 @@ def _sequences(rows: Sequence[Any]) -> Sequence[Sequence[Any]]:
 
 
 @lru_cache(maxsize=64)
-def _is_async(kind: type) -> bool:
-    return inspect.iscoroutinefunction(getattr(kind, "execute", None))
-
-
-def _unwrapped(connection: Any) -> Any:
-    """The driver's own connection, if this is the proxy that SQLAlchemy's `raw_connection()` lends."""
-    return connection.dbapi_connection if hasattr(type(connection), "driver_connection") else connection
+def _maker(kind: type) -> str:
+    """What sort of connection a class is. It is asked for each claim, so the answer is kept."""
+    libraries = libraries_of_class(kind)
+    if inspect.iscoroutinefunction(getattr(kind, "execute", None)):
+        return "async"
+    if "sqlalchemy" in libraries:  # `raw_connection()` lends a proxy of the driver's.
+        return "sqlalchemy" if hasattr(kind, "scalar") else "lent" if hasattr(kind, "driver_connection") else ""
+    if "django" in libraries:
+        return "django"
+    drivers = libraries & {"psycopg", "psycopg2", "pymysql", "sqlite3"}
+    return min(drivers) if drivers and hasattr(kind, "cursor") else ""
 
 
 def in_transaction(connection: Any, sql: str, parameters: Parameters) -> Result:
     """Run in the caller's transaction. The driver's errors are the caller's to see."""
-    connection = _unwrapped(connection)
-    libraries = library_of(connection)
-    if _is_async(connection.__class__):
+    maker = _maker(connection.__class__)
+    if maker == "async":
         raise TypeError("this connection is asynchronous: await the method whose name ends in _async")
-    if "sqlalchemy" in libraries and hasattr(connection, "scalar"):
+    if maker == "lent":
+        return in_transaction(connection.dbapi_connection, sql, parameters)
+    if maker == "sqlalchemy":
         from sqlalchemy import text
 
         return _from_sqlalchemy(connection.execute(text(sql), parameters))
-    if hasattr(connection, "vendor"):  # Django, whose `connection` is a proxy and whose cursors always take %s.
-        marker = "%s"
-    elif hasattr(connection, "cursor"):
-        marker = "?" if "sqlite3" in libraries else "%s"
-    else:
+    if not hasattr(connection, "cursor"):
         raise TypeError(f"expected the connection or session that the job writes with, not {type(connection)}")
-    with closing(connection.cursor()) as cursor:
-        return on_cursor(cursor, sql, parameters, marker)
+    cursor = connection.cursor()
+    try:
+        return on_cursor(cursor, sql, parameters, "?" if maker == "sqlite3" else "%s")  # Django's always take %s.
+    finally:
+        cursor.close()
 
 
 async def in_transaction_async(connection: Any, sql: str, parameters: Parameters) -> Result:
     libraries = library_of(connection)
-    if _is_async(connection.__class__) or "asyncpg" in libraries:
+    if _maker(connection.__class__) == "async" or "asyncpg" in libraries:
         if "sqlalchemy" in libraries:
             from sqlalchemy import text
 
@@ -100,24 +103,23 @@ async def in_transaction_async(connection: Any, sql: str, parameters: Parameters
 
 def commits_at_once(connection: Any) -> bool:
     """Whether a statement on it is known to commit by itself. Asks the driver, and not the server."""
-    connection = _unwrapped(connection)
-    libraries = library_of(connection)
-    if _is_async(connection.__class__):
-        return False  # `in_transaction` refuses it in better words.
-    if "sqlalchemy" in libraries and hasattr(connection, "scalar"):
-        bound = connection if hasattr(connection, "dialect") else connection.connection()
-        return bool(bound._is_autocommit_isolation())  # The public getters leave out AUTOCOMMIT, or ask the server.
-    if hasattr(connection, "vendor"):
-        return bool(connection.get_autocommit())
-    if "psycopg" in libraries and hasattr(connection, "pgconn"):  # `info` costs an object for each call.
-        return bool(connection.autocommit and not connection.pgconn.transaction_status)
-    if "psycopg2" in libraries and hasattr(connection, "info"):
-        return bool(connection.autocommit and not connection.info.transaction_status)
-    if "pymysql" in libraries and hasattr(connection, "server_status"):
-        return bool(connection.get_autocommit() and not connection.server_status & _MYSQL_IN_TRANSACTION)
-    if "sqlite3" in libraries and hasattr(connection, "in_transaction"):
-        manual = connection.isolation_level is None or getattr(connection, "autocommit", None) is True
-        return manual and not connection.in_transaction
+    match _maker(connection.__class__):
+        case "psycopg":
+            return bool(connection.autocommit and not connection.pgconn.transaction_status)
+        case "psycopg2":
+            return bool(connection.autocommit and not connection.info.transaction_status)
+        case "pymysql":
+            return bool(connection.get_autocommit() and not connection.server_status & _MYSQL_IN_TRANSACTION)
+        case "sqlite3":
+            manual = connection.isolation_level is None or getattr(connection, "autocommit", None) is True
+            return manual and not connection.in_transaction
+        case "django":
+            return bool(connection.get_autocommit())
+        case "sqlalchemy":
+            bound = connection if hasattr(connection, "dialect") else connection.connection()
+            return bool(bound._is_autocommit_isolation())  # The public getters leave out AUTOCOMMIT, or ask the server.
+        case "lent":
+            return commits_at_once(connection.dbapi_connection)
     return False
 
 
@@ -125,7 +127,7 @@ async def commits_at_once_async(connection: Any) -> bool:
     libraries = library_of(connection)
     if "asyncpg" in libraries:  # A pool has no such method, and no transaction.
         return not (hasattr(connection, "is_in_transaction") and connection.is_in_transaction())
-    if not _is_async(connection.__class__):
+    if _maker(connection.__class__) != "async":
         return False
     if "sqlalchemy" in libraries:
         bound = connection if hasattr(connection, "dialect") else await connection.connection()
