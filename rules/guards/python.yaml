@@ -479,6 +479,12 @@
   call: ["{redis,valkey,aioredis,django_redis}.*.{zrem,srem}"]
   loser: count
 
+- name: first-comer
+  title: a turn with `SADD` or `INCR`
+  kind: claim
+  call: ["{redis,valkey,aioredis,django_redis}.*.{sadd,incr}"]
+  loser: count
+
 - name: schedlint
   title: a key with `claim`
   kind: claim

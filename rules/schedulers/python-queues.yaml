@@ -8,6 +8,7 @@
   queued: true
   when:
     - {mentions: RedBeatScheduler, unless: redbeat_lock_key, coordination: dedup, title: RedBeat}
+    - {mentions: single-beat, coordination: dedup}
   dialect: celery
   trigger: schedule
   args: args

@@ -9,7 +9,11 @@ _MODEL_FILES = (".py", ".java", ".kt")
 _UNIQUE_IN_MODEL = re.compile(
     rb"unique\s*=\s*[Tt]rue|UniqueConstraint|unique_together|OneToOneField|@EmbeddedId|@IdClass"
 )
-_NATURAL_KEY_IN_MODEL = re.compile(rb"(CharField|String|Text)[^\n]*primary_key\s*=\s*True|@Id\s[^;@]*\bString\b")
+_NATURAL_KEY_IN_MODEL = re.compile(
+    rb"(CharField|String|Text|[dD]ate|ForeignKey|\[str\])[^\n]*primary_key\s*=\s*True|@Id\s[^;@]*\bString\b"
+    rb"|(Composite)?PrimaryKey(Constraint)?\([^)]*,"
+)
+_KEY_COLUMN = re.compile(rb"(?i)primary\s+key\s*\(\W?(\w+)|(?:^|,)\s*\W?(\w+)[^,]{0,200}?primary\s+key(?!\s*\()")
 _NATURAL_KEY_IN_SQL = re.compile(rb"(?i)\bunique\b|primary\s+key\s*\([^)]*,|(char|text|date)[^,]*primary\s+key")
 _ANY_UNIQUE = re.compile(rb"(?i)unique")
 _TABLE_NAME = re.compile(rb"""(?:__tablename__|db_table|@Table\s*\(\s*name)\s*=\s*["'](\w+)""")
@@ -61,7 +65,16 @@ class Schema:
         verdicts = []
         for path in {*files.containing(table, _DEFINITION_FILES), *files.containing(table.upper(), (".sql",))}:
             data = files.read(path)
-            verdicts += [_NATURAL_KEY_IN_SQL.search(columns) is not None for columns in created.findall(data)]
+            verdicts += [_has_natural_key(table, columns) for columns in created.findall(data)]
             verdicts += [_ANY_UNIQUE.search(columns) is not None for columns in declared.findall(data)]
             verdicts += [True] * bool(added.search(data))
         return verdicts
+
+
+def _has_natural_key(table: str, columns: bytes) -> bool:
+    """Besides text and dates, a key that is another table's id, as in `reminded (invoice_id bigint PRIMARY KEY)`."""
+    found = _KEY_COLUMN.search(columns)
+    owner, _, suffix = (found[1] or found[2]).decode().lower().rpartition("_") if found else ("", "", "")
+    generated = re.search(rb"(?i)serial|identity|auto_?increment", columns) is not None
+    borrowed = bool(owner) and suffix == "id" and owner not in table and not generated
+    return borrowed or _NATURAL_KEY_IN_SQL.search(columns) is not None

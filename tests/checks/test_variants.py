@@ -22,7 +22,7 @@ mongo = pymongo.MongoClient().shop
 """
 IN_EVERY_PROCESS = '\nscheduler.add_job(job, "cron", minute=0)\nscheduler.start()\n'
 BY_BEAT = '\nqueue.conf.beat_schedule = {"job": {"task": "app.job", "schedule": 600}}\n'
-SCHEMA = "CREATE TABLE sent (id serial PRIMARY KEY, email text);"
+SCHEMA = "CREATE TABLE sent (id serial PRIMARY KEY, email text); CREATE TABLE told (bill_id int PRIMARY KEY);"
 
 
 def alarms(root, code, command=None):
@@ -88,6 +88,25 @@ def alarms(root, code, command=None):
     def job():
         if db.execute("INSERT INTO sent (email) VALUES ('a') ON CONFLICT DO NOTHING").rowcount:
             send_mail("Due", "", "", [])
+    === clean: a conflict on another table's id
+    def job():
+        if db.execute("INSERT INTO told (bill_id) VALUES (1) ON CONFLICT DO NOTHING").rowcount:
+            send_mail("Due", "", "", [])
+    === clean: a credit that commits with its locked row
+    def job():
+        for (uid,) in db.execute("SELECT uid FROM payout WHERE NOT paid FOR UPDATE SKIP LOCKED").fetchall():
+            db.execute("UPDATE wallet SET balance = balance + 5 WHERE uid = %s", [uid])
+            db.execute("UPDATE payout SET paid = true WHERE uid = %s", [uid])
+    === JOB401: a credit to locked rows that stay due
+    def job():
+        for member in Member.objects.select_for_update().filter(active=True):
+            member.points += 5
+            member.save()
+    === JOB206: a transaction's lock under autocommit
+    def job():
+        own = psycopg.connect(os.environ["DATABASE_URL"], autocommit=True)
+        if own.execute("SELECT pg_try_advisory_xact_lock(4)").fetchone()[0]:
+            work()
     === JOB402: a coupon by get_or_create, with no constraint
     def job():
         Coupon.objects.get_or_create(day=date.today())
@@ -173,6 +192,36 @@ def test_queued_jobs(tmp_path, code, expected):
     def job():
         while order := mongo.orders.find_one_and_update({"state": "new"}, {"$set": {"state": "taken"}}):
             work(order)
+    === clean: the first to count
+    def job():
+        if store.incr(f"turn:{date.today()}") == 1:
+            work()
+    === JOB101: a count against a threshold
+    def job():
+        if store.incr("misses") > 5:
+            work()
+    === clean: a tally that is handed over and reset
+    hits = 0
+    def record():
+        global hits
+        hits += 1
+    def job():
+        global hits
+        taken, hits = hits, 0
+        store.incrby("hits", taken)
+    === JOB205: a key deleted at start-up
+    store.delete("a")
+    def job():
+        if store.set("a", "1", nx=True, ex=600):
+            work()
+    === JOB201: a context manager that is not entered
+    @contextmanager
+    def alone():
+        with store.lock("a", timeout=60, blocking=False):
+            yield
+    def job():
+        alone()
+        work()
     === clean: items from a shared list
     def job():
         if item := store.lpop("orders"):

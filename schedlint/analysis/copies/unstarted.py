@@ -29,14 +29,18 @@ def unstarted(job: Job, deployments: Deployments) -> Evidence | None:
     processes = [process for process in processes if process.role not in ("foreign", "jvm")]
     if not processes or any(process.role == "opaque" for process in processes):
         return None
+    # A Dockerfile's command is only a default: elsewhere its image may be run as the scheduler too.
+    lists_all = any(each.weight > Weight.ONE_INSTANCE for each in deployed)
     if job.scheduler.name == "celery":
-        return _without_beat(processes, deployments)
+        return _without_beat(processes, deployments) if lists_all else None
     if (uncalled := _never_called(job, deployments)) is not None:
         return uncalled
     if any(process.role == "script" or not _is_known(process) for process in processes):
         return None
     servers = [process for process in processes if process.role == "server"]
-    return _only_as_script(job, servers) or _only_in_reloader(job, servers, deployments)
+    serves_itself = any(b".run(" in deployments.code.files.read(start.span.path) for start in job.starts)
+    as_script = _only_as_script(job, servers) if lists_all or serves_itself else None
+    return as_script or _only_in_reloader(job, servers, deployments)
 
 
 def _is_known(process: Process) -> bool:

@@ -209,6 +209,8 @@ def _address(step: Step) -> str:
 def _sql(step: Step, args: Args) -> Observation | None:
     given = args.value(0, "sql", "query", "statement", "value")
     statement = read_sql(sketch(given))
+    if statement is not None and statement.writes and _in_scratch_database(step):
+        return Observation("local-file", step, "changes a local SQLite database")
     if statement is not None:
         return by_statement(step, statement)
     if isinstance(given, Cls) and isinstance(step.site, Call) and step.site.name == "query":
@@ -222,6 +224,11 @@ def _sql(step: Step, args: Args) -> Observation | None:
     )
     runs = step.path.rpartition(".")[2].startswith(("exec", "update", "batchUpdate")) and args.positional
     return Observation(OPAQUE, step) if runs and not built else None
+
+
+def _in_scratch_database(step: Step) -> bool:
+    links = step.callee.links() if isinstance(step.callee, Outside) and "sqlite" in step.path else ()
+    return any(sketch(link.args.value(0)).startswith(("/tmp/", ":memory:")) for link in links if link.args)
 
 
 def _refined_write(write: Observation) -> Observation:

@@ -1,7 +1,7 @@
 """Finds what makes a repeat of a payment, message or grant harmless, and whether it works."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from schedlint.analysis.effects.calls import model_of
 from schedlint.analysis.effects.observation import Observation
@@ -44,7 +44,8 @@ def _key_arguments(step: Step) -> Iterator[Ref]:
         return
     args = step.args
     yield from (ref for name, ref in args.keywords.items() if _KEY_NAME.search(name))
-    for ref in args.all():
+    clients = [link.args for link in step.callee.links() if link.args] if isinstance(step.callee, Outside) else []
+    for ref in [*args.all(), *(made.keywords["headers"] for made in clients if "headers" in made.keywords)]:
         value = ref.value
         yield from _keys_put_into(ref)
         if isinstance(value, Table):
@@ -118,6 +119,8 @@ def _checked_first(effect: Observation, seen: list[Observation], schema: Schema)
             taken = (each for each in seen if each.step.site in calls and _takes_rows(each))
             if (first := next(taken, None)) is not None:
                 return Key(first.step.span)
+            if (locked := _locked_and_marked(effect, seen, calls.values())) is not None:
+                return Key(locked.span)
             continue
         for call, part in calls.items():
             if _OUR_KEYS.fullmatch(_library_path(part)):
@@ -145,6 +148,23 @@ def _by_unique_row(check: Observation, schema: Schema) -> Key:
     table, span = _table(check), check.step.span
     cause = f"`{table}` has no unique constraint, so two runs can both pass this check"
     return Key(span, Evidence(span, cause) if schema.has_unique_key(table) is False else None)
+
+
+def _locked_and_marked(effect: Observation, seen: list[Observation], query: Iterable[Ref]) -> Ref | None:
+    """A query that locks its rows, if a grant commits together with an update that marks them as done."""
+    calls = {part: part.frame.args(part.expr) for part in query if isinstance(part.expr, Call)}
+    texts = {part: sketch(args.value(0)).lower() for part, args in calls.items()}
+    locked = next((part for part in calls if re.search(r"for[ _]update", texts[part] + written(part.expr))), None)
+    if locked is None or effect.role != "db-write":
+        return None
+    filtered = {name.partition("__")[0] for args in calls.values() for name in args.keywords}
+    filtered.update(word for text in texts.values() for word in re.findall(r"\w+", text.partition(" where ")[2]))
+    filtered.update(each.name for part in calls for each in part.expr.walk() if isinstance(each, Attr))
+    writes = locked.frame.scope.body.writes
+    marked = {write.target.name for write in writes if isinstance(write.target, Attr) and not write.op}
+    updates = (sketch(each.step.args.value(0)).lower() for each in seen if each.role == "db-write" and each.repeatable)
+    marked.update(name for update in updates for name in re.findall(r"(?:\bset|,)\s+(\w+)\s*=", update))
+    return None if filtered.isdisjoint(marked) else locked
 
 
 def _takes_rows(write: Observation) -> bool:

@@ -4,7 +4,7 @@ import re
 
 from schedlint.analysis.effects.calls import by_increment
 from schedlint.analysis.effects.increments import is_increment
-from schedlint.analysis.effects.observation import OWN_STATE, Observation
+from schedlint.analysis.effects.observation import DROPS_CACHE, OWN_STATE, Observation
 from schedlint.analysis.trace import Step, Trace
 from schedlint.source.facts import Attr, Call, Const, Define, Expr, Name, Op, Region, Write, written
 from schedlint.source.frame import Frame
@@ -70,6 +70,11 @@ class ProcessState:
             return Observation(OWN_STATE, step, "records whether this process leads")
         if write.op == "del" or _empties(write):
             return None if self._is_note(frame, target) else self._taken(step, name, "empties")
+        if self._resets_tally(frame, write):
+            return self._taken(step, name, "resets")
+        is_cache = "cache" in f"{written(target)} {frame.scope.qualified_name}".lower()
+        if is_cache and isinstance(write.value, Const) and write.value.value is None:
+            return Observation("memory", step, DROPS_CACHE)
         if write.op or isinstance(write.value, Const) or _BOOKKEEPING.search(name) or _is_memo(step, name):
             return None
         return Observation("memory", step, f"stores `{name}` in this process")
@@ -138,6 +143,16 @@ class ProcessState:
         return scope.kind == "module" or (
             cls is not None and not _is_row(frame, Cls(cls)) and frame not in self._frames
         )
+
+    def _resets_tally(self, frame: Frame, write: Write) -> bool:
+        """Whether it zeroes a number that other code counts up, just after the job has taken a copy of it."""
+        name = written(write.target)
+        if write.op or not isinstance(write.value, Const) or write.value.value != 0 or write.value.value is False:
+            return False
+        writes = [step.site for step in self._steps if isinstance(step.site, Write)]
+        copied = any(each.value is not None and written(each.value) == name for each in frame.scope.body.writes)
+        own = any(each.op and written(each.target) == name for each in writes)
+        return copied and not own and _is_added_to(frame, _last_name(write.target))
 
     def _is_note(self, frame: Frame, expr: Expr) -> bool:
         """Whether it is what the job notes about its own runs, and not a buffer that other code fills."""

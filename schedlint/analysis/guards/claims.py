@@ -10,7 +10,7 @@ from schedlint.analysis.schema import Schema
 from schedlint.analysis.sql import read_sql
 from schedlint.analysis.trace import Step
 from schedlint.model import Guard
-from schedlint.source.facts import Attr, Call, Write
+from schedlint.source.facts import Attr, Call, Const, Write
 
 # A conditional write further down than this is some detail's own care.
 _MAX_DEPTH = 2
@@ -24,6 +24,8 @@ def governs(attempt: Attempt, covered: list[Step], work: list[Step]) -> bool:
     take, reach = attempt.take, attempt.reach
     if reach.tests and reach.top.depth <= _MAX_DEPTH and "claim" in reach.top.written.lower():
         return True  # what it claims may be run by a thread or an executor that we cannot follow
+    if take.step.path.endswith(".incr") and not _asks_if_first(attempt):
+        return False
     if attempt.recipe["rewrites"] and not _rewrites_filter(attempt):
         return False
     if attempt.recipe["caught"] and not _has_unique_key(attempt):
@@ -34,6 +36,12 @@ def governs(attempt: Attempt, covered: list[Step], work: list[Step]) -> bool:
         return 2 * len(covered) >= len(work) > 0
     work = [step for step in work if step.site is not take.step.site]
     return 2 * len(covered) >= len(work) > 0 and take.step.depth <= _MAX_DEPTH + (take.loser == "nothing")
+
+
+def _asks_if_first(attempt: Attempt) -> bool:
+    """A counter that is compared with anything but 1 is a rate limit or a threshold."""
+    parts = (part for test in attempt.reach.tests for part in test.walk())
+    return any(isinstance(part, Const) and part.value == 1 for part in parts)
 
 
 def _has_unique_key(attempt: Attempt) -> bool:

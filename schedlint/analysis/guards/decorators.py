@@ -48,6 +48,10 @@ def wrapping(catalog: Catalog, registration: Registration, trace: Trace, inner: 
 
 
 def bypassed(catalog: Catalog, attempt: Attempt, registration: Registration) -> Evidence | None:
+    for step in attempt.take.step.stack():
+        names = step.callee.scope.decorator_names if isinstance(step.callee, Func) else ()
+        if isinstance(step.site, Call) and not step.site.used and any(n.endswith("contextmanager") for n in names):
+            return Evidence(step.span, "makes the context manager, but no `with` enters it")
     stored = registration.scheduler.persistent_store is not None
     for call, frame, rebinds in _wrapper_calls(registration):
         if stored and not rebinds and _comes_from(attempt, Ref(call.callee, frame)):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from schedlint.analysis.discovery.starting import CONFIG_FILES
+from schedlint.analysis.guards import python
 from schedlint.analysis.guards.attempts import Attempt
 from schedlint.analysis.guards.catalog import Idiom
 from schedlint.analysis.guards.names import ingredients
@@ -142,6 +143,8 @@ def _unsafe_release(guard: Guard, attempt: Attempt) -> Evidence | None:
         keys = (step for step in attempt.later if step.path.startswith("redis.") and step.path.endswith(".delete"))
         deleted = next((step for step in keys if attempt.passes_key(step) and not _checks_owner(attempt, step)), None)
         return Evidence(deleted.span, "deletes the lock's key whoever holds it") if deleted else None
+    if (cleared := python.cleared_at_start(attempt.take, guard.name)) is not None:
+        return cleared
     reach = attempt.reach
     for release in attempt.releases:
         name = release.written.rpartition(".")[2]
@@ -222,6 +225,8 @@ def _transaction_ends_first(attempt: Attempt, covered: list[Step]) -> Evidence |
     step = attempt.take.step
     blocks = [r for r, _ in step.regions() if r.kind == "with" and r.expr and _TRANSACTION.search(written(r.expr))]
     yields = any(above.frame.scope.body.exits("yield") for above in step.stack())
+    if attempt.recipe["expiry"] == "transaction" and python.commits_at_once(step):
+        return Evidence(step.span, "runs in no transaction, so the lock ends with this statement")
     if attempt.recipe["expiry"] != "transaction" or not blocks or yields:
         return None
     if any(region in blocks for work in covered for region, _ in work.regions()):

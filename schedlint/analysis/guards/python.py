@@ -9,6 +9,7 @@ from typing import Any
 from schedlint.analysis.guards.catalog import Catalog
 from schedlint.analysis.guards.takes import Take, spelled
 from schedlint.analysis.registration import Registration
+from schedlint.analysis.trace import Step
 from schedlint.model import Evidence, Guard, LockTime
 from schedlint.source.facts import Call, written
 from schedlint.source.index import Index, Use
@@ -16,6 +17,8 @@ from schedlint.source.python import settings
 from schedlint.source.values import UNKNOWN, Items, Known, Outside, Table, Value
 
 _DJANGO_TIMEOUT_S = 300
+_OPENS_TRANSACTION = re.compile(rb"(?i)\.transaction\(|atomic|\bbegin\b")
+_START_UP = re.compile(r"ready|lifespan|create_app|\w*start_?up|start_scheduler")
 _CACHE_TYPE = re.compile(rb"CACHE_TYPE\W+(\w+)")
 _LOCAL_BACKENDS = {
     "LocMemCache": ("process", "a local-memory cache"),
@@ -59,6 +62,27 @@ def in_process_client(take: Take, client: Outside) -> str | None:
     sources = map(files.read, files.containing("CACHE_TYPE", (".py",)))
     types = [each for source in sources for each in _CACHE_TYPE.findall(source)]
     return "a local-memory cache" if types and all(b"simple" in each.lower() for each in types) else None
+
+
+def commits_at_once(step: Step) -> bool:
+    """Whether a statement runs on a connection in autocommit mode, with no transaction opened on the way to it."""
+    made = [link.args for link in step.callee.links() if link.args] if isinstance(step.callee, Outside) else []
+    asked = any(getattr(args.value(None, "autocommit"), "value", None) is True for args in made)
+    by_default = step.path.startswith(("asyncpg.", "django.db.connection"))
+    modules = {above.frame.scope.module for above in step.stack()}
+    return (asked or by_default) and not any(_OPENS_TRANSACTION.search(module.data) for module in modules)
+
+
+def cleared_at_start(take: Take, name: str | None) -> Evidence | None:
+    """A delete of the lock's key that each process makes as it starts."""
+    home = take.step.frame
+    for scope in home.scope.module.scopes_mentioning(".delete(") if name else ():
+        if scope is not home.scope and (scope.kind == "module" or _START_UP.fullmatch(scope.name)):
+            frame = home.index.frame(scope)
+            for call in scope.body.calls:
+                if call.name == "delete" and call.region is None and frame.args(call).value(0).text == name:
+                    return Evidence(frame.span(call), "a starting process deletes the key, whoever holds it")
+    return None
 
 
 def django_cache_timeout(take: Take) -> LockTime | None:
