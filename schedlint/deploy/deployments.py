@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from schedlint.deploy import compose, ecs, fly, kubernetes, procfile, standalone
+from schedlint.deploy import compose, ecs, fly, kubernetes, paths, procfile, standalone
 from schedlint.deploy.dockerfile import Image
 from schedlint.deploy.images import Origin, Origins, image_name
 from schedlint.deploy.launch import processes_of
@@ -80,7 +80,7 @@ class Deployments:
             origin = self._origins.of(container, workload, production)
             processes = () if origin.claim == "foreign" else self._processes(container, origin)
             if origin.claim == "perhaps" and self._names_our_code(container, origin, processes):
-                origin = origin._replace(claim="ours")
+                origin = origin._replace(claim="ours", by_habit=not _names_a_module(container, processes))
             service = origin.service or self._origins.service_of_jar(processes) or origin.service
             found = origin._replace(service=service), processes
             known.append((container, found))
@@ -108,12 +108,25 @@ class Deployments:
         return tuple(each for each in processes_of(container, Place(self.code, home, image)) if each.role != "foreign")
 
 
+def _names_a_module(container: Container, processes: tuple[Process, ...]) -> bool:
+    """As `celery -A shop` does. Other projects have a `manage.py` or a `start.sh` too."""
+    own = (each for each in processes if each.modules and each.invocation.span.path == container.span.path)
+    return any(paths.name_of(each.modules[0]) != "manage.py" for each in own)
+
+
 def _ours(found: list[Running], weight: Weight) -> list[Running]:
     """Settles the containers whose image is neither known to be the project's nor known not to be."""
 
     def image(each: Running) -> str:
         return image_name(each.container.image)
 
+    named = {image(each) for each in found if each.origin.claim == "ours" and not each.origin.by_habit}
+    if named:
+        found = [
+            each
+            for each in found
+            if not each.origin.by_habit or "/" not in each.container.image or image(each) in named
+        ]
     sure = {image(each) for each in found if each.origin.claim == "ours"}
     if sure:
         return [each for each in found if each.origin.claim == "ours" or (image(each) and image(each) in sure)]

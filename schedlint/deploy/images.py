@@ -22,6 +22,7 @@ class Origin(NamedTuple):
     claim: Literal["ours", "perhaps", "foreign"]
     build: Build | None = None
     service: str | None = None
+    by_habit: bool = False  # only taken to be ours because it runs a script of the same name as one of ours
 
 
 def image_name(image: str) -> str:

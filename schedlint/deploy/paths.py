@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from itertools import takewhile
 
 from schedlint.deploy.workload import Environment, NotUnderstood, Weight, Workload
 
@@ -61,4 +62,4 @@ def is_under(path: str, folder: str) -> bool:
 
 
 def shared_depth(first: str, second: str) -> int:
-    return len(posixpath.commonprefix([first.split("/"), second.split("/")]))
+    return sum(takewhile(bool, map(str.__eq__, first.split("/"), second.split("/"))))

@@ -212,6 +212,13 @@ PROGRAM = f"[program:beat]\ncommand={BEAT}"
             },
         ),
         (HUEY, services(a=(3, "command: huey_consumer app.huey -nv"), b=(1, "command: huey_consumer app.huey"))),
+        (
+            CELERY,
+            {
+                "beat.sh": BEAT,
+                "compose.yaml": "services:\n  a: {build: ., command: /beat.sh}\n  b: {image: acme/crm, command: /beat.sh}",
+            },
+        ),
         (CELERY, {"debian/beat.service": UNIT, "rpm/celery-beat.service": UNIT}),
         (
             CELERY,
