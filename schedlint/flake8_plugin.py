@@ -4,26 +4,33 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 Report = tuple[int, str]  # a line, and a code with its text
 
-# Words that a file holds, in lower case, if it schedules or guards a job, or has a comment of ours. Where a word is
-# part of everyday ones, the pattern beside it rules those out.
-_SIGNS = {
-    **dict.fromkeys((
-        "sched", "cron", "periodic", "repeat", "timer", "later(", "loopingcall", "loop(", "rocketry",
-        "timeloop", "job", "sleep", "move_on_after", "leader", "election", "singleton", "setnx", "nx=", "cache.add",
-    )),
-    "every": r"every(?![a-z ])",
-    "interval": r"interval(?! +['\d])",
-    "lock": r"lock(?<!block)(?<!clock)",
-    "while": r"while[^\n]*:(?s:.{0,4000}?)(?:wait|timeout)",
+# Words that a file holds, in lower case, if it schedules a job. A pattern beside one rules out its everyday uses.
+_SCHEDULING = {
+    **dict.fromkeys(("sched", "timer(", "_later(", "calllater(", "loopingcall", "rocketry", "timeloop")),
+    "periodic": r"periodic(?!ity)",
+    "cron": r"cron(?<!micron)(?<!macron)(?!ym)",
+    "repeat": r"repeat(?:_every|_at|ing\()",
+    "loop": r"\.ext\b|\.loop\(",
+    "timer": r"add_\w*timer|timerservice|timer as |uwsgidecorators",
     "run_": r"run_(?:daily|monthly|custom)",
-}  # fmt: skip
+    "while": r"while[^\n]*:(?s:.{0,6000}?)(?:sleep|wait(?:_\w+)?\((?!\))|timeout\(|move_on_after)",
+    "sleep": r"sleep as |in (?:itertools\.)?(?:count|cycle)\(",
+}
+# And if it may guard a job, or hand one to a helper, or has a `noqa` of ours.
+_SIGNS = {
+    **_SCHEDULING,
+    **dict.fromkeys(("job", "leader", "setnx", "nx=", "cache.add")),
+    "every": r"every(?![a-z ,.\n])",
+    "interval": r"interval[a-z_]*=|_interval",
+    "lock": r"lock(?<!block)(?<!clock)",
+}
 _IMPORT = re.compile(r"^[ \t]*(?:from (\.*)([\w.]*) import +(\([^)]*|.*)|import ([\w.]+))", re.MULTILINE)
 _OWN_ENTRIES = re.compile(r"\b(?:schedulers|guards)\b")
 _UNNAMED = "stdin"
@@ -53,7 +60,7 @@ class Plugin:
         cls._stdin = "-" in options.filenames
         cls._show_notes, cls._disable_noqa = options.schedlint_show_notes, options.disable_noqa
         # A program that calls flake8 again and again must see the files as they are now.
-        for remembered in (_any_needs_analysis, _config_has_entries, _root, _saved_reports):
+        for remembered in (_may_schedule, _any_needs_analysis, _config_has_entries, _root, _saved_reports):
             remembered.cache_clear()
 
     def run(self) -> Iterator[tuple[int, int, str, type[Plugin]]]:
@@ -81,18 +88,19 @@ class Plugin:
         return saved.get(name, [])
 
 
-def has_signs(text: str) -> bool:
+def has_signs(text: str, signs: Mapping[str, str | None] = _SIGNS) -> bool:
     lower = text.lower()
-    return any(word in lower and (not pattern or re.search(pattern, lower)) for word, pattern in _SIGNS.items())
+    return any(word in lower and (not pattern or re.search(pattern, lower)) for word, pattern in signs.items())
 
 
 def needs_analysis(path: Path, text: str) -> bool:
     """Whether a file may have findings. It may hand its job to a helper that it imports, or to one in the config."""
-    return (
-        has_signs(text)
-        or _config_has_entries(path.parent)
-        or any(has_signs(_text_of(module)) for module in _imported_files(path, text))
-    )
+    return has_signs(text) or _config_has_entries(path.parent) or any(map(_may_schedule, _imported_files(path, text)))
+
+
+@cache
+def _may_schedule(module: str) -> bool:
+    return has_signs(_text_of(module), _SCHEDULING)
 
 
 @cache

@@ -65,8 +65,8 @@ GUARD = table(
 ) | {"anyOf": [{"required": [key]} for key in ("lock", "call", "runs", "sql")]}
 IDIOM = table(
     {key: typed(get_origin(hint) or hint) for key, hint in get_type_hints(catalog.Idiom).items()}
-    | {key: GUARD["properties"][key] for key in ("call", "kind", "scope")}
-    | {"setting": TEXT, "scheduler": TEXT},
+    | dict.fromkeys(("setting", "scheduler", "kind", "scope"), TEXT)
+    | {"call": TEXTS},
     ["means"],
 )
 EFFECT = table(

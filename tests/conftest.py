@@ -6,8 +6,15 @@ import pytest
 
 from tests import servers
 
-# Under tests/: those that drive servers, a JDK, Maven or deployment tools.
-SLOW = ("runtime/*", "cli/test_store*", "*/test_running.py", "*/test_against_*", "*/test_real_tools.py")
+# Under tests/: those that drive servers, a JDK, Maven, a browser or deployment tools.
+SLOW = (
+    "runtime/*",
+    "*/test_store.py",
+    "*/test_running.py",
+    "*/test_against_*",
+    "deploy/test_real_tools.py",
+    *(f"advise/test_{name}.py" for name in ("alerts", "following", "formats", "starters")),
+)
 SERVERS = {"postgresql", "pgbouncer", "mariadb", "redis_server"}
 
 

@@ -3,6 +3,7 @@ import subprocess
 
 # Run from a git hook, the tests would otherwise act on the repository around them.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(("GIT_", "PYTHONPATH"))}
+ENVIRONMENT["PIP_COMPILE"] = "false"  # most of the time that an installation takes
 
 
 def run(*command, cwd, expect=0, **env):

@@ -26,14 +26,14 @@ def built(published, tmp_path_factory):
 def test_an_installation_checks_fixes_and_advises(request, published, tmp_path, way):
     source = f"git+{published.as_uri()}" if way == "git" else next(request.getfixturevalue("built").glob(way))
     run(sys.executable, "-m", "venv", "--without-pip", "env", cwd=tmp_path)
-    run(sys.executable, "-m", "pip", "--python", "env", "install", "--quiet", "--no-compile", source, cwd=tmp_path)
+    run(sys.executable, "-m", "pip", "--python", "env", "install", "--quiet", source, cwd=tmp_path)
     program, shop = tmp_path / "env/bin/schedlint", copy_shop(tmp_path / "shop")
 
     assert re.findall(r"\[(JOB\d+)", run(program, "check", cwd=shop, expect=1)) == CODES
     assert "charge_renewals" in run(program, "advise", "--format=html", cwd=shop)
     run(program, "fix", cwd=shop)
     assert re.findall(r"\[(JOB\d+)", run(program, "check", cwd=shop, expect=1)) == ["JOB401"]
-    assert (f"schedlint[postgresql] @ {source}" in (shop / "requirements.txt").read_text()) == (way == "git")
+    assert (f"schedlint @ {source}" in (shop / "requirements.txt").read_text()) == (way == "git")
 
 
 @pytest.mark.slow

@@ -86,6 +86,6 @@ PARSERS = {
     ],
     manifest: ["a: &a {b: [1, '2']}\nc: {<<: *a, d: {{ n }}}\n---\n{% if x %}\ne: !reset ${F}\n"],
     terraform: ['resource "a" "b" {\n  n = var.n > 1 ? 2 : 3 # c\n  j = jsonencode([{a = "${b}"}])\n  h = <<-E\n x\n E\n}'],
-    spring_config: ["${a.b:${c:5m}}", "a.b=\\u00e9 \\\n  c\n#---\nd: e", "a:\n  b: [1, {c: d}]\n---\ne: &f {<<: *f}"],
+    spring_config: ["${a.b:${c:5m}}", "a.b=\\u00e9 \\\n  c\n#---\nd: e", "a:\n  b: [1, {c: d}]\n---\ne: &f {g: 1}\nh: {<<: *f}"],
     read_sql: ["WITH a AS (SELECT 1) UPDATE `s`.t SET n = n + 1 /* c */ WHERE x IN (?) -- d", "INSERT INTO t ON CONFLICT"],
 }  # fmt: skip
