@@ -1,10 +1,11 @@
 # Where jobs can go when a lock is not enough.
 #   needs     what the project must run for it: redis, postgresql, sql, kubernetes; or a server that is named in `adds`
 #   meets     retries   a failed run is tried again         catch-up  a tick missed in an outage is run late
-#             edits     schedules change at run time        long      a run does not share a process with requests
+#             edits     schedules change at run time        long      a run leaves the web processes, or is split
 #             chains    one job can start another           overview  past runs can be looked at
 #   finest_s  the shortest period that it keeps             most_jobs  the most recurring jobs that it takes
 #   cron      the function of schedlint.advise.schedules that writes its schedules; `intervals` if it also takes those
+#   catch     what most speaks against it                   source    the project whose docs or code say so
 #   edit      how a request saves a schedule
 #   marker    text in a build file that shows that the project has it already
 - name: process
@@ -15,7 +16,7 @@
   cron: for_apscheduler
   intervals: true
   catch: nothing runs while it is down
-  source: https://apscheduler.readthedocs.io/en/3.x/faq.html
+  source: https://apscheduler.readthedocs.io/en/3.x/userguide.html
 
 - name: cronjob
   title: Kubernetes CronJobs

@@ -18,7 +18,8 @@ STORE_TITLES = {
     "sqlite": "SQLite",
 }
 _SIGNS = {
-    "postgresql": r"psycopg2?|asyncpg|backends\.postg\w+|jdbc:postgresql|org\.postgresql|postgres(?:ql)?(?:\+\w+)?://",
+    "postgresql": r"psycopg2?|asyncpg|backends\.postg\w+|jdbc:postgresql|org\.postgresql|postgres(?:ql)?(?:\+\w+)?://"
+    r'|(?<=provider = ")postgresql',
     "mysql": r"pymysql|mysqlclient|aiomysql|backends\.mysql|jdbc:(?:mysql|mariadb)|mysql-connector|mariadb-java",
     "other-sql": r"jdbc:(?:oracle|sqlserver)|ojdbc|mssql-jdbc",
     "redis": r"\bredis\b|redisson|jedis",
@@ -144,7 +145,7 @@ class Holdings:
         named = self._files.ending(".txt", ".in", ".toml", ".cfg", "Pipfile", "METADATA", ".xml", ".gradle", ".kts")
         settings = [path for path in self._files.paths if "settings" in path or "application" in path[-40:]]
         paths = [*filter(_SETTINGS_FILE.search, settings), *filter(_BUILD_FILE.search, named)]
-        paths += self._files.ending("setup.py")
+        paths += self._files.ending("setup.py", "schema.prisma")
         services = tuple({job.service for job in self._situation.jobs})
         kept = [path for path in dict.fromkeys(paths) if not _NOT_DEPLOYED.search(path)]
         return sorted(kept, key=lambda path: not path.startswith(services))

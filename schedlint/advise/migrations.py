@@ -11,6 +11,7 @@ from typing import NamedTuple
 from schedlint.advise.document import Block, Code, Paragraph, code
 from schedlint.advise.holdings import Holdings
 from schedlint.advise.situation import Situation, Texts, search, text_of
+from schedlint.model import Span
 
 _REVISION = re.compile(r"""(?m)^revision\b[^=\n]*=\s*["']([\w.-]+)["']""")
 _PARENTS = re.compile(r"(?m)^down_revision\b[^=\n]*=\s*(\([^)]*\)|\[[^]]*\]|.*)")
@@ -72,7 +73,13 @@ def _alembic(files: Texts, dialect: str, ddl: list[str]) -> Migration | None:
     configured = list(search(files, environments, _CONFIGURE))
     if not configured:
         return None
-    env = max((span for span, _ in configured), key=lambda span: len(_beside(span.path, revisions)))
+
+    def fitness(env: Span) -> tuple[bool, int]:
+        """Some projects keep one history for each kind of database."""
+        for_another = any(name in env.path for name in ("sqlite", "mysql", "postgres") if name not in dialect)
+        return not for_another, len(_beside(env.path, revisions))
+
+    env = max((span for span, _ in configured), key=fitness)
     own = _beside(env.path, revisions)
     heads = {found[1] for _, found in search(files, own, _REVISION)}
     heads -= {name for _, found in search(files, own, _PARENTS) for name in re.findall(r"""["']([^"']+)""", found[1])}
@@ -102,7 +109,10 @@ def downgrade():
     how = f"Merge this into its {code(filtered[0])}" if filtered else "Add this near its top"
     passing = "" if filtered else f", and pass `include_name=include_name` to `context.configure` ({code(env)})"
     why = f"No model has the table, so `--autogenerate` would drop it. Edit {code(env.path)}. {how}{passing}:"
-    ini = min(files.ending("alembic.ini"), key=len, default="alembic.ini")
+    location = re.compile(
+        rf"(?m)^script_location\s*=.*\b{re.escape(posixpath.basename(posixpath.dirname(env.path)))}/?\s*$"
+    )
+    ini = next((span.path for span, _ in search(files, files.ending(".ini"), location)), "alembic.ini")
     option = "" if ini == "alembic.ini" else f" -c {shlex.quote(ini)}"
     return Migration([*blocks, Paragraph(why), Code("python", hook)], f"alembic{option} upgrade head")
 

@@ -84,12 +84,12 @@ def _play(title: str, job: Job, replicas: int, arbiter: Arbiter) -> Chart:
     if job.fires == "once" and job.kind != "per-node":
         wanted = 1
     marks, runs = [], [0] * TICKS
-    for time, tick, process in _firings(job, edges, processes, run_s):
+    for time, tick, process in _firings(job, edges, processes, processes // replicas, run_s):
         ran, held = referee.decide(time, process)
         runs[tick] += ran
         outcome: Outcome = "skip" if not ran else "repeat" if wanted and runs[tick] > wanted else "run"
         until = None if held is None else _position(edges, held)
-        marks.append(Mark(min(process % replicas, lanes - 1), _position(edges, time), outcome, until))
+        marks.append(Mark(min(process * replicas // processes, lanes - 1), _position(edges, time), outcome, until))
     names = [*map(str, range(1, lanes)), str(lanes) if lanes == replicas else f"{lanes}+"]
     return Chart(title, names, labels, marks, runs, wanted)
 
@@ -118,7 +118,7 @@ class _Referee:
         return True, self._free_at
 
 
-def _firings(job: Job, edges: list[float], processes: int, run_s: float) -> list[tuple[float, int, int]]:
+def _firings(job: Job, edges: list[float], processes: int, workers: int, run_s: float) -> list[tuple[float, int, int]]:
     schedule = job.schedule
     period = schedule.period_s or 0
     spread = min(max(_CLOCK_SKEW_S, schedule.lateness_s), period / 2) if schedule.aligned else 0.9 * period
@@ -128,7 +128,7 @@ def _firings(job: Job, edges: list[float], processes: int, run_s: float) -> list
         jitter = tick * min(run_s, period / 100) if schedule.fixed_delay else _TRIGGER_JITTER_S * (1 - tick % 2)
         for process in range(processes):
             # A start sets a phase for good, but who is first to a clock's tick changes.
-            turn = (process - tick) % processes if schedule.aligned else process
+            turn = (process - tick * workers) % processes if schedule.aligned else process
             firings.append((start + spread * (turn * _SCATTER % 1) + jitter, tick, process))
     return sorted(firings)
 

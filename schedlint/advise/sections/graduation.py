@@ -22,16 +22,21 @@ def section(situation: Situation, holdings: Holdings, advice: Sequence[Advice]) 
         tag = f"move to {best.title} after the rollout"
         text = f"{shown} {best.title} covers {listed((NEEDS[need] for need in best.meets), 6)}."
     elif choice.needs:
-        tag, text = _ENOUGH, f"{shown} No platform that the project could run covers enough of that to pay for itself."
+        tag, text = _ENOUGH, f"{shown} That is cheaper to handle in place than on a new platform."
     else:
         tag = _ENOUGH
         jobs = counted(len(choice.jobs), "shared job")
         text = f"No sign of long runs, retries, chains or schedules that users edit in {jobs}."
-    blocks: list[Block] = [Paragraph(text), *_shortcuts(situation, holdings, choice.jobs)]
+    blocks: list[Block] = [Paragraph(text), *_shortcuts(holdings, choice.jobs)]
     if choice.needs:
-        rows = [_staying(choice), *(_row(option, choice) for option in choice.options if option.meets)]
-        if useless := [option.title for option in choice.options if not option.meets]:
-            rows.append(["The others", f"{listed(useless, 6)}: no help with that."])
+        ready = [each for each in choice.options if each.meets and (not each.lacks or each is best)]
+        rows = [_staying(choice), *(_row(option, choice) for option in ready)]
+        others = [
+            f"{each.title} needs {each.lacks}." if each.meets else f"{each.title}: no help here."
+            for each in choice.options
+            if each not in ready
+        ]
+        rows += [["The others", " ".join(others)]] if others else []
         blocks.append(Table(["Option", "For these jobs"], rows))
     asked = next((option for option in choice.options if option.name == situation.platform), None)
     if chosen := asked or (best if choice.outgrown else None):
@@ -62,7 +67,7 @@ def _row(option: Option, choice: Choice) -> list[str]:
     return [option.title, " ".join([*parts, f"Starter: {code(f'--platform {option.name}')}."])]
 
 
-def _shortcuts(situation: Situation, holdings: Holdings, jobs: Sequence[Advice]) -> Iterator[Block]:
+def _shortcuts(holdings: Holdings, jobs: Sequence[Advice]) -> Iterator[Block]:
     """Why the two usual ways round a lock do not serve."""
     exposed = [each for each in jobs if each.terms]
     if not exposed:
@@ -79,6 +84,6 @@ def _shortcuts(situation: Situation, holdings: Holdings, jobs: Sequence[Advice])
     flag = next((guard.flag for each in exposed for guard in each.job.guards if guard.flag), None)
     switch = f"A flag such as {code(flag.name)}" if flag else "An on/off flag"
     yield Paragraph(
-        f"`replicas: 1` is no way out: {listed(causes)}. {switch} on one of the {situation.replicas} replicas has "
+        f"`replicas: 1` is no way out: {listed(causes)}. {switch} on one replica has "
         f"the same {'faults' if len(causes) > 1 else 'fault'}, and while that replica is down nothing runs the jobs."
     )

@@ -29,7 +29,7 @@ def section(situation: Situation, advice: Sequence[Advice]) -> Section | None:
 
 def _job(situation: Situation, advice: Advice, said: set[str]) -> Section:
     job = advice.job
-    tag = ", then ".join(RUNG_TITLES[rung] for rung in advice.rungs)
+    tag = ", ".join(RUNG_TITLES[rung] for rung in advice.rungs)
     when = wording.how_often(job.schedule) or "period unknown"
     scheduled = sentence(f"{when}, by {job.scheduler.title}, at {code(job.span)}")
     timeline = Timeline(advice, 1 if runs_apart(advice.today) else situation.replicas)
@@ -147,7 +147,8 @@ def _repair(advice: Advice, finding: Finding, said: set[str]) -> str:
     lead = "" if told else f"{sentence(advice.message(finding))} "
     if not _first(f"{remedy} {place}", said):
         return f"{lead}The same change at {code(place)} as above."
-    return f"{lead}{remedy.removesuffix('.')} ({code(place)}). {_FIX if fixed else 'By hand.'}"
+    why = f", because {advice.job.unfixable}" if advice.job.unfixable and finding.rule in _FIXES[RepairTimes] else ""
+    return f"{lead}{remedy.removesuffix('.')} ({code(place)}). {_FIX if fixed else f'By hand{why}.'}"
 
 
 def _key(situation: Situation, advice: Advice, finding: Finding) -> str:
@@ -200,9 +201,8 @@ def _batch(advice: Advice) -> Iterator[Code]:
         f'@locks.batch("{name}"{f", shards=by_hash({_SHARDS})" if sharded else ""})',
         f"def {function}(shard):",
         "    for row in ROWS_DUE(shard.day):",
-        *(["        if not shard.has(row.id):", "            continue"] if sharded else []),
-        "        with shard.item(row.id):",
-        "            HANDLE(row)",
+        *(["        if shard.has(row.id):"] if sharded else []),
+        f"{' ' * (12 if sharded else 8)}shard.call(row.id, HANDLE, row)",
         "",
         f"# On the job's schedule: {function}(date.today()). Every few minutes: {function}.resume().",
     ]

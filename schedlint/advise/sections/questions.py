@@ -47,25 +47,24 @@ def _comment(advice: Sequence[Advice], text: str) -> str:
 def _kind(advice: Sequence[Advice]) -> Iterator[Question]:
     if not (doubtful := of_doubtful_kind(advice)):
         return
-    about = []
+    by_reason: dict[str, list[str]] = {}
     for each in doubtful:
         verdict = each.job.verdict
         lead = "split it in two, as " if verdict.mixed else "probably once, as " if each.terms else ""
-        about.append(_about(each, lead + verdict.reason))
+        by_reason.setdefault(lead + verdict.reason, []).append(f"{each.name} ({code(each.job.span)})")
+    about = [f"{listed(jobs, len(jobs))}: {reason}." for reason, jobs in by_reason.items()]
     once, everywhere = _comment(doubtful, "singleton"), _comment(doubtful, "per-node")
     answer = f"Write {once} or {everywhere} on that line. Do not guess: a lock on a per-node job loses its work."
     yield Question("kind", "Once for the cluster, or in every process?", about, answer)
 
 
 def _disk(advice: Sequence[Advice]) -> Iterator[Question]:
-    """Only jobs that are per-node for the sake of files alone."""
+    """Only jobs that are per-node for the sake of files."""
     about, jobs = [], []
     for each in advice:
         job = each.job
-        files = [effect for effect in job.effects if effect.kind == "local-file"]
-        shown = {evidence.span for evidence in job.verdict.evidence}
-        by_files = [effect for effect in files if effect.span in shown]
-        if each.rung == "per-node" and not job.verdict.declared and by_files and not each.job.guards:
+        by_files = "file" in job.verdict.reason and job.verdict.evidence
+        if each.rung == "per-node" and not job.verdict.declared and by_files and not job.guards:
             about.append(_about(each, f"it {by_files[0].label} at {code(by_files[0].span)}"))
             jobs.append(each)
     if about:

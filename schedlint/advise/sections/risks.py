@@ -17,9 +17,9 @@ def section(situation: Situation, advice: Sequence[Advice]) -> Section | None:
 
 
 def _remaining(situation: Situation, advice: Sequence[Advice]) -> Iterator[str]:
-    locked = [each for each in advice if each.lock]
+    locked = [each for each in advice if each.lock and each.job.fires == "every-process"]
     unsafe = [e for e in locked if not e.job.idempotent and any(x.shared and not x.repeatable for x in e.job.effects)]
-    if unkeyed := [each for each in unsafe if "key" not in each.rungs]:
+    if unkeyed := [each for each in unsafe if "key" not in each.rungs and each.lock and each.lock.lease_s]:
         yield f"A holder that stalls past its lease gets a rival, and a repeat of {names(unkeyed)} is not harmless."
     if rare := [each for each in locked if (each.job.schedule.period_s or 0) >= DAY and "record" not in each.rungs]:
         yield f"A tick that meets a crash or a store outage is not made up, so {names(rare)} can lose a day or more."

@@ -61,12 +61,15 @@ def _prepare(situation: Situation, holdings: Holdings, advice: Sequence[Advice])
             "fix", "Let `fix` make its changes", "", situation.command("fix", *store), passes, "Revert the commit."
         )
     manual = [each for each in advice if _by_hand(each)]
-    codes = sorted({f.code for each in advice for f in each.blockers} | {f.code for f in project_blockers(situation)})
-    if not codes and not fixed:
+    mended = (
+        f for each in fixed for f in each.findings if f.severity != "note" and (f.fixable or f.rule in NEEDS_LOCK)
+    )
+    codes = sorted({f.code for f in (*mended, *project_blockers(situation), *(f for e in advice for f in e.blockers))})
+    if not codes:
         return
     repairs = [f"{finding.help.removesuffix('.')} ({code(finding.span)})." for finding in project_blockers(situation)]
     work = [*([f"Change {names(manual, 6)} as given under the jobs."] if manual else []), *repairs[:5]]
-    passes = "It exits with 0" + (f", and reports no {listed(codes, 12, 'or')}." if codes else ".")
+    passes = f"It exits with 0, and reports no {listed(codes, 12, 'or')} for the jobs above."
     title = f"Make the {'other ' if fixed else ''}changes by hand" if work else "Check the result"
     yield _Step("check", title, " ".join(work), situation.command("check"), passes, "Revert the commit.")
 
@@ -86,7 +89,10 @@ def _create(holdings: Holdings, keeping: Keeping) -> Iterator[_Step]:
     if not keeping.untested:
         return
     test = holdings.store_command("check")
-    what = "Run this against production's store, with the application's own role for the test."
+    blocks = keeping.section.blocks if keeping.section else ()
+    files = listed(code(block.path) for block in blocks if isinstance(block, Code) and block.path)
+    what = f"Save {files} as above. " if files else ""
+    what += "Run this against production's store, and test as the application's role."
     if "LOCK_STORE_URL" in test:
         what += _about_url(holdings)
     title = "Create the table and test the store" if keeping.create else "Test the store"

@@ -74,7 +74,10 @@ def _python(situation: Situation, holdings: Holdings, advice: Sequence[Advice]) 
         )
     name = next((name for name in _DRIVERS if name in holdings.stores and (name != "redis" or not store)), None)
     if name is None:
-        text = f"The locks go to {way}. No PostgreSQL, MySQL or Redis shows in the project, and it must be one of them."
+        text = (
+            f"The locks go to {way}. No PostgreSQL, MySQL or Redis shows in the project, "
+            "and it must be one of them, with its driver installed."
+        )
         hint = f"{_others(holdings, '')} `schedlint store schema postgresql` (or `mysql`) prints the table."
         return Keeping(_section([Paragraph(f"{text} {hint.strip()}")]), untested=True)
     have = next(filter(None, map(holdings.dependency, _USABLE[name])), None)

@@ -95,8 +95,8 @@ def _copies(advice: Sequence[Advice]) -> str:
     source = f", by {code(place)}" if place and now != "unknown" else ""
     if now == then:
         return "" if now == "unknown" else sentence(f"{now} already{source}")
-    scope = f"Of {count} of the jobs, " if len(pairs) > 1 else ""
-    return sentence(f"{scope}{now} today{source}; {then} after scaling")
+    scope = f" (for {count} of the jobs)" if len(pairs) > 1 else ""
+    return sentence(f"{now} today{source}; {then} after scaling{scope}")
 
 
 def amount(copies: Copies) -> str:
