@@ -170,7 +170,7 @@ def main():
             return [argument for argument in super().command() if argument != "-F"]
 
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--rounds", type=int, default=40, help="of one shard for each side; 0 skips the comparison")
+    parser.add_argument("--rounds", type=int, default=24, help="of one shard for each side; 0 skips the comparison")
     parser.add_argument("--orders", type=int, nargs="*", default=[100_000, 1_000_000], help="for memory")
     args = parser.parse_args()
     # Children inherit this. A round trip between two cores costs what their other work makes it cost.
