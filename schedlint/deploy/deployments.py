@@ -1,5 +1,6 @@
 """All of a project's environments, and the processes of their containers."""
 
+import re
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from schedlint.deploy.services import Services
 from schedlint.deploy.workload import UNKNOWN, Command, Container, Environment, Weight, Workload
 from schedlint.source.files import Files
 from schedlint.source.index import Index
+
+_OWN_PART = re.compile(r"-(workers?|celery|beat|scheduler|cron|jobs|api|web|backend|server|app)$")
 
 
 class Running(NamedTuple):
@@ -116,20 +119,11 @@ def _names_a_module(container: Container, processes: tuple[Process, ...]) -> boo
 
 def _ours(found: list[Running], weight: Weight) -> list[Running]:
     """Settles the containers whose image is neither known to be the project's nor known not to be."""
-
-    def image(each: Running) -> str:
-        return image_name(each.container.image)
-
-    named = {image(each) for each in found if each.origin.claim == "ours" and not each.origin.by_habit}
-    if named:
-        found = [
-            each
-            for each in found
-            if not each.origin.by_habit or "/" not in each.container.image or image(each) in named
-        ]
-    sure = {image(each) for each in found if each.origin.claim == "ours"}
+    named = [each for each in found if each.origin.claim == "ours" and not each.origin.by_habit]
+    found = [settled for each in found if (settled := _beside(each, named))]
+    sure = {_image(each) for each in found if each.origin.claim == "ours"}
     if sure:
-        return [each for each in found if each.origin.claim == "ours" or (image(each) and image(each) in sure)]
+        return [each for each in found if each.origin.claim == "ours" or (_image(each) and _image(each) in sure)]
     # A Compose file often holds only the servers that a developer needs, under their publishers' names.
     doubtful = [
         each
@@ -137,9 +131,27 @@ def _ours(found: list[Running], weight: Weight) -> list[Running]:
         if each.workload.containers[0] is each.container
         and (weight == Weight.PRODUCTION or "/" not in each.container.image)
     ]
-    if len({image(each) for each in doubtful}) < 2:
+    if len({_image(each) for each in doubtful}) < 2:
         return doubtful
-    return [
-        each._replace(processes=(Process("opaque", each.processes[0].invocation),), origin=Origin("perhaps"))
-        for each in doubtful
-    ]
+    return [_opaque(each)._replace(origin=Origin("perhaps")) for each in doubtful]
+
+
+def _beside(running: Running, named: list[Running]) -> Running | None:
+    """What a container is, given those that are surely the project's. None if it is someone else's."""
+    container, image = running.container, _image(running)
+    if running.origin.by_habit and named and "/" in container.image:
+        return running if image in map(_image, named) else None
+    if container.build or container.command or container.entrypoint:
+        return running
+    # Beside `shop`, `shop-search` is another image, so it does not run what the same Dockerfile says.
+    if any(image.startswith(f"{_image(each)}-") and each.origin == running.origin for each in named):
+        return _opaque(running) if _OWN_PART.search(image) else None
+    return running
+
+
+def _image(running: Running) -> str:
+    return image_name(running.container.image)
+
+
+def _opaque(running: Running) -> Running:
+    return running._replace(processes=(Process("opaque", running.processes[0].invocation),))

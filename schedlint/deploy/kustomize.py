@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from schedlint.deploy import kubernetes, paths
 from schedlint.deploy.document import Node, documents, load, read_text
+from schedlint.deploy.images import image_name
 from schedlint.deploy.patches import json_patched, merge_patched, replaced
 from schedlint.deploy.variables import env_file
 from schedlint.deploy.workload import Environment, NotUnderstood
@@ -30,7 +31,29 @@ def read(files: Files, taken: set[str]) -> Iterator[Environment]:
     # A patch that nothing lists looks like a manifest with no count.
     prefixes = tuple(f"{folder}/" for folder in by_folder if folder)
     taken.update(path for path in files.ending(".yaml", ".yml") if path.startswith(prefixes))
-    yield from (each for folder, each in built.items() if folder not in bases)
+    yield from _joined([each for folder, each in built.items() if folder not in bases])
+
+
+def _joined(environments: list[Environment]) -> list[Environment]:
+    """Folders of one stage that run different things, as `web/` and `worker/` do, are parts of one deployment."""
+
+    def runs(environment: Environment) -> set[object]:
+        containers = [(workload.name, each) for workload in environment.workloads for each in workload.containers[:1]]
+        commands = {
+            (image_name(each.image), *(part.words for part in (each.entrypoint, each.command) if part))
+            for _, each in containers
+        }
+        return {*commands, *(name for name, _ in containers)}
+
+    stages: dict[object, list[Environment]] = {}
+    for each in environments:
+        stages.setdefault((each.name, each.weight, each.failure), []).append(each)
+    found = []
+    for parts in stages.values():
+        if sum(len(runs(each)) for each in parts) == len(set().union(*map(runs, parts))):
+            parts[:] = [parts[0]._replace(workloads=tuple(w for each in parts for w in each.workloads))]
+        found += parts
+    return found
 
 
 class _Builder:

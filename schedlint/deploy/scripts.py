@@ -1,11 +1,12 @@
 """Python scripts and management commands, some of which start a server themselves."""
 
+import ast
 import re
 
 from schedlint.deploy import paths
 from schedlint.deploy.process import Place, Process, option
 from schedlint.deploy.python_settings import text_of
-from schedlint.deploy.servers import workers_of
+from schedlint.deploy.servers import server, workers_of
 from schedlint.deploy.shell import Invocation
 from schedlint.deploy.workload import UNKNOWN, Count, Variable
 from schedlint.source.facts import Call
@@ -18,6 +19,7 @@ _SERVES = re.compile(
     re.IGNORECASE,
 )
 _FORKS = re.compile(rb"(from|import) (gunicorn|granian)|[\"'](gunicorn|uvicorn|uwsgi)[\"' ],|fork_processes")
+_COMMAND_LIST = re.compile(rb"""\[\s*["'](?:[\w./]*/)?(?:gunicorn|uvicorn)["'],[^\[\]]{1,2000}\]""")
 _DJANGO_SERVERS = ("runserver", "runserver_plus")
 
 
@@ -36,9 +38,24 @@ def script(path: str, call: Invocation, place: Place) -> list[Process]:
             if each in near or f"{frame.scope.name}(".encode() in data:
                 return _with_workers(path, frame, run, call, place)
     if any(_FORKS.search(files.read(each)) for each in near):
+        if words := _server_command(data):
+            return [server(paths.name_of(words[0]), call._replace(words=words), place)]
         return [Process("server", call, (path,), main=path, workers=Count())]
     serves = any(_SERVES.search(files.read(each)) for each in near)
     return [Process("server" if serves else "script", call, (path,), main=path, alone=not serves)]
+
+
+def _server_command(data: bytes) -> tuple[str, ...]:
+    """The one server's command line that a script holds as a list, for `os.execv` or `subprocess`."""
+    lists = _COMMAND_LIST.findall(data)
+    # An option that stands outside the list may be added to it.
+    if len(lists) != 1 or re.search(rb"""["'](--workers|-w["']|--preload|--config)""", data.replace(lists[0], b"")):
+        return ()
+    try:
+        items = getattr(ast.parse(lists[0], mode="eval").body, "elts", ())
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return ()
+    return tuple(str(each.value) if isinstance(each, ast.Constant) else UNKNOWN for each in items)
 
 
 def management_command(call: Invocation, place: Place, modules: tuple[str, ...]) -> Process:

@@ -43,6 +43,10 @@ exec "$@"
         ("./e.sh", {"e.sh": f'O=""\nif [ -f /key ]; then O="--keyfile /key"; fi\n{WEB} $O 2>&1 | rotatelogs log'}),
         ("./e.sh", {"e.sh": f"(exec celery -A other worker) &\n{WEB}", "other.py": ""}),
         ("uv run -m gunicorn app:app", {"gunicorn.conf.py": "from base import *", "base.py": "workers = 3"}),
+        (
+            "python s.py",
+            {"s.py": "import os\nos.execvp('gunicorn', ['gunicorn', '-b', f':{port}', '-w', '3', 'app:app'])"},
+        ),
         ("gunicorn -w $N_WORKERS app:app", {".env.example": "N_WORKERS=3"}),
     ],
 )
@@ -97,6 +101,28 @@ def test_files_from_an_earlier_stage(tmp_path):
     stages = "FROM python AS a\nCOPY back /b\nFROM python\nWORKDIR /app\nCOPY --from=a /b .\nCMD gunicorn app:app"
     files = {"app.py": "", "back/app.py": AT_IMPORT, "back/gunicorn.conf.py": "workers = 4", "Dockerfile": stages}
     assert copies(tmp_path, files | {"compose.yaml": "services:\n  web: {build: .}"}).steady == 4
+
+
+def test_options_that_a_script_adds_to_a_command(tmp_path):
+    script = "line = ['gunicorn', 'app:app']\nline += ['--workers', count]\nrun(line)"
+    assert copies(tmp_path, compose("python s.py") | {"s.py": script}).steady is None
+
+
+def test_a_procfile_does_not_hide_a_manifests_count(tmp_path):
+    files = {"Procfile": f"beat: {BEAT}", "beat.yaml": deployment("replicas: 1", "command: [celery, -A, app, beat]")}
+    assert copies(tmp_path, {"app.py": CELERY} | files).steady == 1
+
+
+@pytest.mark.parametrize(("command", "steady"), [("[celery, -A, app, worker]", 5), ("[gunicorn, 'app:app']", 3)])
+def test_kustomizations_side_by_side_are_parts_or_alternatives(tmp_path, command, steady):
+    files = {f"{name}/kustomization.yaml": "resources: [d.yaml]" for name in "ab"}
+    files |= {"a/d.yaml": deployment(), "b/d.yaml": deployment("replicas: 2", f"command: {command}", "other")}
+    assert copies(tmp_path, files).steady == steady
+
+
+def test_a_chart_that_reads_files_into_a_secret(tmp_path):
+    secret = 'kind: Secret\ndata:\n  a: b\n{{ (.Files.Glob "certs/*").AsSecrets | indent 2 }}\n---\n'
+    assert copies(tmp_path, {"c/Chart.yaml": "name: c", "c/templates/web.yaml": secret + deployment()}).steady == 3
 
 
 def test_variables_in_a_secret(tmp_path):
@@ -217,6 +243,14 @@ PROGRAM = f"[program:beat]\ncommand={BEAT}"
             {
                 "beat.sh": BEAT,
                 "compose.yaml": "services:\n  a: {build: ., command: /beat.sh}\n  b: {image: acme/crm, command: /beat.sh}",
+            },
+        ),
+        (
+            CELERY,
+            {
+                "pyproject.toml": "[project]\nname = 'shop'",
+                "Dockerfile": f"{IMAGE}CMD {BEAT}",
+                "compose.yaml": "services:\n  a: {image: acme/shop}\n  b: {image: acme/shop-es}",
             },
         ),
         (CELERY, {"debian/beat.service": UNIT, "rpm/celery-beat.service": UNIT}),

@@ -17,13 +17,15 @@ class Tally(NamedTuple):
     least: int = 1
     unknown_workers: int = 0  # where an instance has an unknown number, the least that it can be
 
-    def size(self) -> tuple[int, bool, bool, int, bool, bool]:
-        """An unknown count outranks a known one that it is sure to reach, unless the job may not run there at all."""
+    def size(self) -> tuple[int, bool, bool, bool, int, bool, bool]:
+        """An unknown count outranks a known one that it is sure to reach, unless its file has no place for a count
+        or the job may not run there at all."""
         copies = self.copies
         production = paths.is_production(copies.environment or "")
         return (
             self.least,
             copies.host is not None,
+            not copies.uncounted,
             copies.steady is None,
             copies.peak or 0,
             bool(copies.overlap),

@@ -15,6 +15,7 @@ from schedlint.source.files import Files
 
 _VALUES_FILE = re.compile(r"values[^/]*\.ya?ml$|(^|/)(values|envs?|environments)/([^/]+/)?[^/]+\.ya?ml$")
 _ONLY_INCLUDES = re.compile(r"^\{\{-?\s*(include|template) ", re.MULTILINE)
+_UNKNOWN_BLOCK = re.compile(rf"^ *{UNKNOWN} *$", re.MULTILINE)  # such as the files of a Secret
 _MAX_VALUES_FILES = 24
 
 
@@ -94,6 +95,7 @@ class _Chart:
         for parts in self._templates(folder):
             try:
                 text, origins = renderer.render(parts, root)
+                text = _UNKNOWN_BLOCK.sub("", text)
                 found = documents(text, parts[0].span.path, origins) if kubernetes.may_hold_workloads(text) else []
             except NotUnderstood as failure:
                 if kubernetes.names_a_workload(read_text(self._files, parts[0].span.path)):
