@@ -32,6 +32,7 @@
   calls:
     - java.lang.Runtime.*.{freeMemory,totalMemory,maxMemory}
     - java.lang.management.*.*
+    - java.{io,nio.file}.*.{getUsableSpace,getFreeSpace}
     - oshi.*.*
     - java.util.concurrent.*.{getActiveCount,getQueue,getPoolSize}
     - com.zaxxer.hikari.*.{get*Connections,softEvictConnections}

@@ -1,4 +1,5 @@
 # Calls that change the world outside the project. The format is described in docs/effects.md.
+# `unimplemented.<Type>.<method>` is a method of a client or gateway interface that no class of the project implements.
 
 - effect: payment
   label: moves money
@@ -9,7 +10,23 @@
     - com.adyen.*.{payments,refundCapturedPayment,transferFunds}
     - com.github.binarywang.*.{refund,refundV3,entPay,transferBatches}
     - ~*{payment,billing,stripe,gateway,psp,paypal,bank}*.{charge,refund,payout,createCharge,createPayout,createRefund}
+    - unimplemented.*{payment,billing,stripe,psp,paypal,bank,card}*.{charge*,refund*,payout,pay,createCharge,createPayout,createRefund}
+- effect: payment
+  label: moves money
+  address: '/(charges?|payment_intents|payouts?|refunds?)( |$)'
+  calls: &posts
+    - org.springframework.web.{client,reactive}.*.{post,postFor*}
+    - org.springframework.web.*.{PostMapping,PostExchange}
+    - retrofit2.http.POST
 
+- effect: notify
+  label: posts a chat message
+  address: 'hooks\.slack|chat\.postMessage|discord(app)?\.com/api/webhooks|(slack|discord|teams|feishu|dingtalk)_?webhook'
+  calls: *posts
+- effect: notify
+  label: sends mail
+  address: 'api\.(eu\.)?mailgun|/mail/send|api\.resend\.com|postmarkapp\.com/email|/smtp/email'
+  calls: *posts
 - effect: notify
   label: sends mail
   calls:
@@ -19,11 +36,13 @@
     - com.sendgrid.SendGrid.api
     - "{software.amazon.awssdk,com.amazonaws,uk.gov.service.notify}.*.{sendEmail,sendRawEmail,sendTemplatedEmail,sendLetter}"
     - ~*{mailSender,mailer}.send
+    - unimplemented.*mail*.send*
 - effect: notify
   label: sends a text message
   calls:
     - com.twilio.*.Message*.*.{create,createAsync}
     - "{com.aliyun,com.tencentcloudapi,uk.gov.service.notify}.*.{sendSms*,SendSms}"
+    - unimplemented.sms*.send*
 - effect: notify
   label: posts a chat message
   calls:
@@ -36,6 +55,7 @@
   calls:
     - com.google.firebase.messaging.*.send*
     - com.eatthepath.pushy.*.sendNotification
+    - unimplemented.{push,fcm}*.send*
 
 - effect: enqueue
   label: publishes a message
@@ -50,7 +70,7 @@
     - "{software.amazon.awssdk,com.amazonaws,io.awspring.cloud}.*.{send,sendMessage,sendMessageBatch,publish,publishBatch,putEvents,putRecord,putRecords}"
     - "{com.azure.messaging,com.microsoft.azure.servicebus}.*.{send,sendMessage,sendMessages,scheduleMessage}"
     - com.google.cloud.*.publish
-    - ~*{producer,publisher,kafkaTemplate,jmsTemplate,rabbitTemplate}.{send*,produce,publish*}
+    - ~*{producer,publisher,kafkaTemplate,jmsTemplate,rabbitTemplate}.{send*,produce,publish,publishAll,publishAsync,publishBatch,publishMessage*,publishTo*}
 - effect: enqueue
   label: starts a batch job or task
   calls:

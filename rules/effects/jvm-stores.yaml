@@ -80,9 +80,16 @@
   calls:
     - "{org.springframework.data,com.baomidou,org.apache.ibatis,tk.mybatis,org.jetbrains.exposed}.*.{findAll,selectAll,list}"
     - ~*{repository,repo}.findAll
+    - org.jooq.*.{selectFrom,from}.fetch
+- effect: shared-read
+  label: reads shared rows
+  whole-table: true
+  calls:
+    - org.springframework.data.mongodb.core.{MongoTemplate,MongoOperations}.findAll
+    - org.jooq.*.{selectFrom,from}.fetchInto
 - effect: shared-read
   label: reads shared rows
   calls:
-    - "{org.springframework.data,com.baomidou,org.apache.ibatis,org.mybatis,tk.mybatis,com.mybatisflex,org.jooq,com.mongodb,org.jetbrains.exposed,org.redisson,redis.clients}.*.{find*,get*,read*,select*,query*,search*,count*,exists*,list*,page,stream*,lambdaQuery,entries,members,keys,range}"
+    - "{org.springframework.data,com.baomidou,org.apache.ibatis,org.mybatis,tk.mybatis,com.mybatisflex,org.jooq,com.mongodb,org.jetbrains.exposed,org.redisson,redis.clients}.*.{find*,get*,read*,select*,query*,search*,count*,exists*,list*,page,stream*,lambdaQuery,entries,members,keys,range,fetch*,leftPop,rightPop}"
     - "{jakarta,javax}.persistence.*.{find,getResultList,getSingleResult}"
     - ~*{repository,repo,dao,mapper}.{find*,select*,query*,count*,exists*,list*,get*}

@@ -196,6 +196,12 @@
   call: com.{azure,microsoft.azure}.storage.*.{acquireLease,acquireLeaseWithResponse}
   loser: nothing
 
+- name: queue-pop
+  title: an item by popping it from Redis
+  kind: claim
+  call: ["org.springframework.data.redis.*.{leftPop,rightPop,rightPopAndLeftPush,pop,popMin}", "{redis.clients,io.lettuce}.*.{lpop,rpop,blpop,brpop,spop}"]
+  loser: nothing
+
 - name: skip-locked
   title: rows with `SKIP LOCKED`
   kind: claim

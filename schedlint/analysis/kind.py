@@ -57,7 +57,7 @@ def judge(registration: Registration, behaviour: Behaviour, guards: Sequence[Gua
     if verdict.kind == "per-node" and only_metrics:
         return Verdict("unclear", "low", "it only sets metrics, which one process or all may publish", verdict.evidence)
     own_input = any(each.role == OWN_STATE and each.certain and each.step.depth <= 1 for each in seen)
-    plainly = shared.kind != "claim" and (verdict.confidence == "high" or own_input)
+    plainly = shared.kind != "claim" and ((verdict.confidence == "high" and bool(behaviour.work)) or own_input)
     # A lock that waits lets every process have its turn.
     if verdict.kind == "per-node" and (plainly or shared.blocks):
         return verdict

@@ -15,6 +15,8 @@ _NATURAL_KEY_IN_MODEL = re.compile(
 )
 _KEY_COLUMN = re.compile(rb"(?i)primary\s+key\s*\(\W?(\w+)|(?:^|,)\s*\W?(\w+)[^,]{0,200}?primary\s+key(?!\s*\()")
 _NATURAL_KEY_IN_SQL = re.compile(rb"(?i)\bunique\b|primary\s+key\s*\([^)]*,|(char|text|date)[^,]*primary\s+key")
+_LIQUIBASE_INDEX = re.compile(rb"(?s)createIndex\W(.{0,2000}?)(?=>|createIndex|changeSet|\Z)")
+_IS_UNIQUE = re.compile(rb"unique\W{1,4}true")
 _ANY_UNIQUE = re.compile(rb"(?i)unique")
 _TABLE_NAME = re.compile(rb"""(?:__tablename__|db_table|@Table\s*\(\s*name)\s*=\s*["'](\w+)""")
 
@@ -68,6 +70,8 @@ class Schema:
             verdicts += [_has_natural_key(table, columns) for columns in created.findall(data)]
             verdicts += [_ANY_UNIQUE.search(columns) is not None for columns in declared.findall(data)]
             verdicts += [True] * bool(added.search(data))
+            indexes = filter(_IS_UNIQUE.search, _LIQUIBASE_INDEX.findall(data))
+            verdicts += [True for each in indexes if re.search(rb"\b%b\b" % table.encode(), each.lower())]
         return verdicts
 
 

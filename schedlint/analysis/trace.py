@@ -246,6 +246,11 @@ class _Tracer:
                 self.follow(callee, step.args, step, step.depth + (not passed_in))
             if not step.known or not is_abstract(callee.scope) or self.index.overrides(callee.scope):
                 return
+        if call.name == "publishEvent" and not step.on_failure:
+            from schedlint.source.jvm.events import listeners
+
+            for listener in listeners(self.index, step.args.value(0)):
+                self.follow(listener, step.args, step, step.depth + 1)
         if not _FILERS.fullmatch(call.name):
             self._follow_callbacks(step, call)
 

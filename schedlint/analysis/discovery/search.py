@@ -26,7 +26,7 @@ class Match(NamedTuple):
 def usage(name: str, setting: bool) -> re.Pattern[bytes]:
     """What a file holds if it uses this name as a setting, or else as a call or decorator."""
     word = re.escape(name.encode())
-    after = rb"""['"]?\]?\s*[=:\[+.]""" if setting else rb"(?:\s*\(| as |[ \t]*(?:#.*)?\r?\n\s*(?:@|def |async ))"
+    after = rb"""['"]?\]?\s*[=:\[+.]""" if setting else rb"(?:\s*[({]| as |[ \t]*(?:#.*)?\r?\n\s*(?:@|def |async ))"
     return re.compile(word + rb"(?<!\w" + word + rb")" + after)
 
 

@@ -1,11 +1,13 @@
 """What a job's body does, and where its input comes from."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple, cast
 
 from schedlint.analysis import knowledge
 from schedlint.analysis.effects.batches import unbounded_read
-from schedlint.analysis.effects.calls import ENTRY_KEYS, CallRules, is_harmless
+from schedlint.analysis.effects.calls import ENTRY_KEYS, CallRules, by_increment, is_harmless
+from schedlint.analysis.effects.entities import changed_field, is_flushed
 from schedlint.analysis.effects.identity import own_name
 from schedlint.analysis.effects.keys import key_of, own_key
 from schedlint.analysis.effects.observation import EFFECTS, OPAQUE, OWN_STATE, SHARED_EFFECTS, SHARED_READ, Observation
@@ -23,6 +25,7 @@ from schedlint.source.values import Func, Outside
 # An effect this many calls down is as likely to be on a branch that the job never takes.
 _CERTAIN_DEPTH = 4
 _PAYLOAD_DEPTH = 2
+_QUERY = re.compile(r"(get|query|find|load|select)[A-Z]\w*")
 
 
 class Behaviour(NamedTuple):
@@ -81,7 +84,9 @@ class Effects:
                 continue
             if named := own_name(step, state):
                 yield named
-            if isinstance(site, Write):
+            if (change := changed_field(step)) is not None:
+                found: Observation | None = _row_change(step, *change)
+            elif isinstance(site, Write):
                 found = state.observe_write(step, site)
             elif isinstance(site, Call):
                 found = rules.observe(step)
@@ -115,8 +120,25 @@ class Effects:
             span=step.span,
             label=seen.label,
             repeatable=seen.repeatable if key is None else key.flaw is None,
-            grant=seen.grant,
+            grant=seen.grant and not _is_side_branch(step),
             key=key,
             via=tuple(caller.span for caller in step.stack() if caller is not step)[::-1],
             certain=seen.certain and step.depth <= _CERTAIN_DEPTH,
         )
+
+
+def _row_change(step: Step, field: str, adds: bool) -> Observation:
+    """Outside a transaction it counts only if the row is then saved, which `settled` decides."""
+    plain = Observation("db-write", step, "updates rows", certain=not step.guessed)
+    change = by_increment(step, field) if adds else plain
+    return change if is_flushed(step) else change._replace(role="row-increment")
+
+
+def _is_side_branch(step: Step) -> bool:
+    """Whether layered services reach it inside a look-up, or only as a special case of a special case."""
+    if step.frame.scope.module.language == "python":
+        return False
+    callers = list(step.stack())[1:]
+    choices = [region for each in callers if each.depth for region in each.site.regions() if region.kind == "if"]
+    special = sum(not region.early for region in choices) >= 2
+    return special or any(isinstance(each.site, Call) and _QUERY.fullmatch(each.site.name) for each in callers)

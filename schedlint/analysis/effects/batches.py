@@ -61,6 +61,11 @@ def _narrows(expr: Expr) -> bool:
     return on_server or "chunksize" in expr.kwargs or _NARROWS.fullmatch(expr.name) is not None
 
 
+def _picks_few(expr: Expr) -> bool:
+    """On the JVM, `stream` and `filter` work on a list that is already loaded."""
+    return _narrows(expr) and not (isinstance(expr, Call) and expr.name.startswith(("stream", "filter", "distinct")))
+
+
 def _streams(read: Observation, parts: list[Expr]) -> bool:
     """MongoDB's cursor fetches in batches, unless it is made into a list."""
     if not read.step.written.endswith(".find"):
@@ -73,7 +78,7 @@ def _streams(read: Observation, parts: list[Expr]) -> bool:
 def _whole_read(rows: Ref, reads: list[Observation]) -> Observation | None:
     frames = {part.expr: part.frame for part in sources(rows, through_fields=False)}
     parts = list(frames)
-    if any(map(_narrows, parts)):
+    if any(map(_narrows if rows.frame.scope.module.language == "python" else _picks_few, parts)):
         return None
     direct = next((read for read in reads if isinstance(site := read.step.site, Call) and site in parts), None)
     if direct is not None:

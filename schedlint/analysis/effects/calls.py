@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterable
 
 from schedlint.analysis.effects.declared import caches_in_process, mapped_statement, stand_ins
+from schedlint.analysis.effects.entities import has_assigned_id, new_row
+from schedlint.analysis.effects.fluent import added_column, later_url
 from schedlint.analysis.effects.increments import incremented
 from schedlint.analysis.effects.observation import EFFECTS, OPAQUE, OWN_INPUTS, OWN_STATE, SHARED_READ, Observation
 from schedlint.analysis.flow import sources
@@ -158,7 +160,7 @@ def _by_entry(entry: Entry, step: Step, args: Args, certain: bool) -> Observatio
         return None
     if entry.get("without-filter") and _has_filter(args):
         return None
-    if "address" in entry and not re.search(entry["address"], _address(step), re.IGNORECASE):
+    if "address" in entry and not re.search(entry["address"], _address(step, args), re.IGNORECASE):
         return None
     if role == "sql":
         return _sql(step, args)
@@ -168,8 +170,9 @@ def _by_entry(entry: Entry, step: Step, args: Args, certain: bool) -> Observatio
         return Observation(role, step, label, method in ("PUT", "DELETE"), certain)
     if role == "cache":
         role = "memory" if caches_in_process(step.frame.index.files) else OPAQUE
-    if entry.get("new-row-repeats") and isinstance(row := args.value(0), Obj) and row.args is not None:
-        return _refined_write(Observation(role, step, "inserts rows", False, certain))
+    if entry.get("new-row-repeats") and (row := new_row(args)) is not None:
+        insert = _refined_write(Observation(role, step, "inserts rows", False, certain))
+        return insert._replace(repeatable=True) if has_assigned_id(row) else insert
     found = Observation(
         role,
         step,
@@ -195,9 +198,9 @@ def _http_method(args: Args) -> str:
     return next((name for name in names if name in ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")), "")
 
 
-def _address(step: Step) -> str:
+def _address(step: Step, args: Args) -> str:
     """A request's URL, and the names that it is written with."""
-    url = step.args.get(0, "url")
+    url = args.get(0, "url") or later_url(step)
     if url is None:
         return ""
     parts = [part.expr for part in sources(url, through_calls=False, through_items=False)]
@@ -233,7 +236,7 @@ def _in_scratch_database(step: Step) -> bool:
 
 def _refined_write(write: Observation) -> Observation:
     step = write.step
-    if (column := incremented(step)) is not None:
+    if (column := incremented(step) or added_column(step)) is not None:
         return by_increment(step, column)
     if "ignore_conflicts" in step.args.keywords or "update_conflicts" in step.args.keywords:
         return write._replace(repeatable=True)

@@ -11,6 +11,7 @@ from schedlint.source.scope import Scope, is_abstract
 from schedlint.source.values import Args, Outside
 
 _XML_TAG = re.compile(r"<!\[CDATA\[|\]\]>|<(set|where)>|</?\w[^<>]*>")
+_PORTS = ("Api", "Client", "Gateway", "Port", "Processor", "Provider", "Sender", "Service")
 _SHARED_CACHES = ("data-redis", "hazelcast", "infinispan", "redisson", "memcached", "couchbase")
 
 
@@ -19,6 +20,8 @@ def stand_ins(index: Index, method: Scope) -> Iterator[tuple[str, Args | None]]:
     owner = method.owner
     if owner is None:
         return
+    if is_abstract(method) and owner.name.endswith(_PORTS) and not index.overrides(method):
+        yield f"unimplemented.{owner.name}.{method.name}", None
     yield from _annotations(index, method, owner)
     if is_abstract(method):
         marks = [path for path, _ in _annotations(index, owner, owner.parent or owner)]
@@ -39,6 +42,13 @@ def mapped_statement(files: Files, method: Scope) -> Statement | None:
 def caches_in_process(files: Files) -> bool:
     """Whether Spring's caches are local, as they are when the build has no shared provider."""
     return not any(files.containing(name, ("pom.xml", ".gradle", ".gradle.kts")) for name in _SHARED_CACHES)
+
+
+def injected_setting(scope: Scope, field: str) -> str:
+    """The key that `@Value` fills a field of this file from, if any."""
+    pattern = rb'Value\("\\?\$\{([\w.-]+)[^"]*"\)[^;,=()]{0,80}\b' + re.escape(field.encode()) + rb"\b"
+    found = re.search(pattern, scope.module.data) if scope.module.language != "python" else None
+    return found[1].decode() if found else ""
 
 
 def _annotations(index: Index, scope: Scope, outer: Scope) -> Iterator[tuple[str, Args]]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from schedlint.analysis.effects.calls import model_of
+from schedlint.analysis.effects.fluent import keys_around
 from schedlint.analysis.effects.observation import Observation
 from schedlint.analysis.effects.settling import DUPLICATE
 from schedlint.analysis.flow import sources
@@ -33,7 +34,7 @@ _LOOKS_UP = re.compile(
 
 def key_of(effect: Observation, seen: list[Observation], schema: Schema) -> Key | None:
     for step in effect.step.stack():
-        passed = next(_key_arguments(step), None) or _once_key(step)
+        passed = next(_key_arguments(step), None) or next(keys_around(step), None) or _once_key(step)
         if passed is not None:
             return Key(passed.span, _unstable_part(passed))
     return _checked_first(effect, seen, schema)
@@ -121,6 +122,12 @@ def _checked_first(effect: Observation, seen: list[Observation], schema: Schema)
                 return Key(first.step.span)
             if (locked := _locked_and_marked(effect, seen, calls.values())) is not None:
                 return Key(locked.span)
+            for check in seen:  # `rows.filterNot { done.existsById(it) }`
+                filters = (each.site for each in check.step.stack() if each.callback and isinstance(each.site, Call))
+                if any(site in calls and site.name.startswith("filter") for site in filters) and (
+                    (table := _table(check)) and any(_table(insert) == table for insert in inserts)
+                ):
+                    return _by_unique_row(check, schema)
             continue
         for call, part in calls.items():
             if _OUR_KEYS.fullmatch(_library_path(part)):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from schedlint.analysis.effects.declared import injected_setting
 from schedlint.analysis.effects.observation import OWN_NAME, OWN_STATE, Observation
 from schedlint.analysis.effects.state import ProcessState
 from schedlint.analysis.flow import sources
@@ -41,6 +42,8 @@ def own_payload(effect: Observation, state: ProcessState, reads: Collection[Site
 def _names_process(part: Ref, state: ProcessState) -> bool:
     if isinstance(part.expr, Const):
         return part.expr.value in _HOST_VARIABLES
+    if isinstance(part.expr, (Name, Attr)):
+        return injected_setting(part.frame.scope, part.expr.name).upper().replace(".", "_") in _HOST_VARIABLES
     callee = part.frame.value(part.expr.callee) if isinstance(part.expr, Call) else None
     if not isinstance(callee, Outside):
         return False

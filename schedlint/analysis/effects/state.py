@@ -43,6 +43,7 @@ _ADDING = (
     rb"(\.(append|add|put|offer|extend|update|setdefault|compute|merge|increment|getAndIncrement)\w*\("
     rb"|(\[[^\n]*\])+( [-+]?= |\.(append|add)\()| \+= )"
 )
+_NEW_COLLECTION = re.compile(r"ArrayList|(Concurrent|Linked)?Hash(Map|Set)|mutable(List|Map|Set)Of")
 _MAX_ALIASES = 6
 
 
@@ -249,6 +250,7 @@ def _empties(write: Write) -> bool:
         return written(value) == written(write.target) and isinstance(write.target, Attr)
     literal = isinstance(value, Op) and value.op in ("list", "map") and not value.operands
     made = isinstance(value, Call) and value.name in ("list", "dict", "set", "deque", "defaultdict", "Counter")
+    made = made or (isinstance(value, Call) and not value.args and _NEW_COLLECTION.fullmatch(value.name) is not None)
     return not isinstance(write.target, Op) and (literal or made)
 
 

@@ -12,7 +12,7 @@ from schedlint.source.jvm.durations import spring_duration
 from schedlint.source.jvm.names import Names
 from schedlint.source.jvm.placeholders import expanded
 from schedlint.source.scope import Scope
-from schedlint.source.values import Args, Cls, Func, Known, Obj, Outside, Value
+from schedlint.source.values import Args, Cls, Func, Items, Known, Obj, Outside, Value
 
 _ACCESSOR = re.compile(r"(get|is|set|with)([A-Z]\w*)")
 _WHOLE_NUMBERS = frozenset({"int", "long", "short", "Int", "Integer", "Long", "Short"})
@@ -20,6 +20,10 @@ _FRACTIONS = frozenset({"double", "float", "Double", "Float"})
 _SIMPLE_TYPES = _WHOLE_NUMBERS | _FRACTIONS | {"boolean", "Boolean", "String", "Duration"}
 # The methods of a function object that do not run it.
 _NOT_A_RUN = frozenset({"andThen", "cancel", "compose", "equals", "getClass", "hashCode", "negate", "toString"})
+_REPOSITORY = re.compile(rb"Repository<\s*([\w.]+)\s*,")
+# What a Spring Data repository inherits. The first give their entity inside a list, page or `Optional`.
+_GIVES_ROWS = ("findAll", "findAllById", "findById")
+_GIVES_ROW = ("findByIdOrNull", "getReferenceById")
 _OWN_MAPPER = re.compile(rb"ServiceImpl<\s*([\w.]+)")
 
 
@@ -54,6 +58,11 @@ def member(frame: Frame, link: Outside, names: Names) -> Value | None:
     base, name = link.parent, link.name
     if link.args is not None and isinstance(base, (Obj, Cls)) and (name == "copy" or "lombok.With." in link.path):
         return frame.index.instance(base.scope)
+    if link.args is not None and isinstance(base, Obj) and name in (*_GIVES_ROWS, *_GIVES_ROW):
+        entity = _REPOSITORY.search(base.scope.module.data, base.scope.node.start_byte, base.scope.node.end_byte)
+        if entity and "interface" in base.scope.header.modifiers:
+            row = frame.index.frame(base.scope).value(Typed(dotted(entity[1].decode(), base.scope.line)))
+            return None if not isinstance(row, Obj) else Items((), row) if name in _GIVES_ROWS else row
     if link.args is not None:
         is_getter = link.path.startswith("lombok.Getter.") and isinstance(base, (Obj, Cls))
         field = _field_of(base.scope, name, names) if is_getter and isinstance(base, (Obj, Cls)) else None

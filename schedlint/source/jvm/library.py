@@ -11,7 +11,7 @@ from schedlint.source.frame import Frame
 from schedlint.source.jvm.config import config_of
 from schedlint.source.jvm.durations import spring_duration
 from schedlint.source.operators import derived, item_of, joined
-from schedlint.source.values import UNKNOWN, Args, Cls, Func, Items, Known, Outside, Table, Text, Value
+from schedlint.source.values import UNKNOWN, Args, Cls, Func, Items, Known, Obj, Outside, Table, Text, Value
 
 _Fold = Callable[[Frame, Outside, Args], Value | None]
 
@@ -30,7 +30,7 @@ _FORMAT = re.compile(r"%[-0-9.]*[sdf]")
 _SAME_ITEMS = frozenset(
     {"stream", "parallelStream", "filter", "filterNot", "filterNotNull", "sorted", "sortedBy",
      "distinct", "limit", "take",
-     "toList", "toSet", "asSequence", "peek", "iterator", "subList", "orEmpty"}
+     "toList", "toSet", "asSequence", "peek", "iterator", "subList", "orEmpty", "getContent"}
 )  # fmt: skip
 _ONE_ITEM = frozenset(
     {"get", "first", "last", "single", "firstOrNull", "find", "next", "orElse", "orElseThrow", "getOrDefault"}
@@ -174,6 +174,12 @@ def _result(frame: Frame, link: Outside, args: Args) -> Value | None:
     return frame.enter(function, None).result() if isinstance(function, Func) else None
 
 
+def _mapped(frame: Frame, link: Outside, args: Args) -> Value | None:
+    """`rows.map { Order(it) }` holds orders. A publisher stays what it is, since subscribing to it matters."""
+    made = None if re.search(r"reactor|reactive|coroutines|r2dbc", link.path) else _result(frame, link, args)
+    return Items((), made) if isinstance(made, Obj) else None
+
+
 def _receiver(frame: Frame, link: Outside, args: Args) -> Value | None:
     """`x.apply { }` is `x`."""
     base = link.parent
@@ -190,6 +196,7 @@ def _first(frame: Frame, link: Outside, args: Args) -> Value | None:
 
 _BY_NAME: dict[str, _Fold] = {
     "let": _result,
+    "map": _mapped,
     **dict.fromkeys(("also", "apply"), _receiver),
     **dict.fromkeys(("format", "formatted"), _format),
     **dict.fromkeys(("getInteger", "getLong", "getOrDefault", "getProperty", "getRequiredProperty"), _property),

@@ -47,7 +47,7 @@ def _is_no_bean(index: Index, cls: Scope) -> bool:
     if not files.containing("@SpringBootApplication", SUFFIXES) or files.containing("includeFilters", SUFFIXES):
         return False
     elsewhere = set(files.containing(cls.name, (*SUFFIXES, ".xml", ".factories", ".imports"))) - {cls.module.path}
-    made = re.search(rf"\b{re.escape(cls.name)}(\(|::)|Import".encode(), cls.module.data)
+    made = re.search(rf"(?<!class )\b{re.escape(cls.name)}(\(|::)|Import".encode(), cls.module.data)
     return not elsewhere and made is None
 
 

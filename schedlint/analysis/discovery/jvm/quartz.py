@@ -49,13 +49,14 @@ def completed(job: Registration) -> Registration:
             target=targets.resolve(frame.given(frame.member(beans[0], job.name))).function if beans else None
         )
     clustered = _setting(frame.index, _CLUSTERED, job.span.path)
-    if clustered is not None and clustered[0].lower() != "false":
-        return job._replace(
-            scheduler=job.scheduler._replace(title="clustered Quartz", coordination="dedup", fixed_id=True)
-        )
-    store = _jdbc_store(frame.index, job.span.path)
     # A job with no identity gets a random one.
     named = not frame.scope.mentions("newJob") or frame.scope.mentions("withIdentity")
+    if clustered is not None and clustered[0].lower() != "false":
+        piles_up = not named and not frame.scope.mentions(".clear(")
+        kept = Evidence(clustered[1], "keeps its jobs in a database") if piles_up else None
+        scheduler = job.scheduler._replace(title="clustered Quartz", coordination="dedup")
+        return job._replace(scheduler=scheduler._replace(persistent_store=kept, fixed_id=kept is None))
+    store = _jdbc_store(frame.index, job.span.path)
     saved = store and Evidence(store, "keeps its jobs in a database, and is not clustered")
     return job._replace(scheduler=job.scheduler._replace(persistent_store=saved, fixed_id=named))
 
