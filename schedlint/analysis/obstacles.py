@@ -36,8 +36,11 @@ def obstacle(index: Index, job: Job, registration: Registration, trace: Trace) -
             return "a listener uses its result, and a skipped run has none"
     if job.verdict.confidence != "high":
         return None
+    from schedlint.analysis import lost_runs
     from schedlint.analysis.placement import Unplaceable, place
 
+    if lost := next(lost_runs.reasons(index, job, registration, trace), None):
+        return lost
     try:
         place(index, job, registration)
     except Unplaceable as reason:

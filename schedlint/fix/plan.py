@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 
 from schedlint.checks import facts, terms, wording
 from schedlint.fix.changes import AddJobId, AddLock, Change, EnforceLock, Left, Plan, RepairTimes
@@ -28,7 +29,7 @@ def plan(project: Project, jobs: Sequence[Job], findings: Sequence[Finding]) -> 
 def by_hand(change: Change) -> str:
     """What to do about a change that a writer declines."""
     if isinstance(change, AddLock):
-        return f"Add {wording.lock_to_add(change.job)}."
+        return f"Add {_lock_to_add(change.job)}."
     if isinstance(change, AddJobId):
         return "Give the job a fixed id that replaces the saved one."
     if isinstance(change, EnforceLock):
@@ -36,12 +37,19 @@ def by_hand(change: Change) -> str:
     return f"Set its lock's times as in {wording.lock_to_add(change.job)}."
 
 
+def _lock_to_add(job: Job) -> str:
+    """A decorator on a function that loops would hold the lock for ever."""
+    lock = wording.lock_to_add(_named(job))
+    in_loop = job.language == "python" and job.scheduler.name == "loop"
+    return f"{lock.replace('@locks.singleton', 'with locks.lock')} around one pass" if in_loop else lock
+
+
 def _steps(
     project: Project, job: Job, found: dict[str, Finding], names: set[str], ids: set[str]
 ) -> Iterator[Change | Left]:
     if found.keys() & set(_NEEDS_LOCK) and job.kind != "per-node":
         if facts.can_add_lock(job):
-            chosen = terms.terms_for(job, names)
+            chosen = terms.terms_for(_named(job), names)
             names.add(chosen.name)
             yield AddLock(job, chosen)
         else:
@@ -62,12 +70,18 @@ def _steps(
         yield AddJobId(job, job_id) if finding.fixable else Left(job, reason, finding.help)
 
 
+def _named(job: Job) -> Job:
+    """Every Django command is `Command.handle`, and is known by its file."""
+    path = PurePosixPath(job.span.path)
+    return job._replace(target=path.stem) if job.target == "handle" and path.parent.name == "commands" else job
+
+
 def _left_unlocked(job: Job) -> Left:
     if job.unfixable and job.by_hand:
         return Left(job, job.unfixable, job.by_hand)
     if job.unfixable is not None or job.scheduler.queued:
         reason = job.unfixable or "it is a queue's task, and a lock would swallow its retries"
-        return Left(job, reason, f"Change that, then run `schedlint fix` again or add {wording.lock_to_add(job)}.")
+        return Left(job, reason, f"Change that, then run `schedlint fix` again or add {_lock_to_add(job)}.")
     once, everywhere = wording.annotation(job, "singleton"), wording.annotation(job, "per-node")
     return Left(
         job,

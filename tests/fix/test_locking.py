@@ -10,6 +10,7 @@ JOB = "def bill():\n    WORK\n\n\n"
 ASYNC_JOB = f"async {JOB}"
 EVERY = "scheduler.add_job(bill, 'interval', minutes=5)"
 CALLER = "\n\n\ndef view():\n    bill()\n"
+SCOPED = "def scoped(f):\n    def inner():\n        for shop in load():\n            f(shop)\n    return inner\n"
 
 LOCKED = {
     "registered": (JOB + EVERY, '@locks.singleton("bill", every="5m")\ndef bill():'),
@@ -25,6 +26,23 @@ LOCKED = {
     "above-a-retry": (
         "import tenacity\n@tenacity.retry\n" + JOB + EVERY,
         '@locks.singleton("bill", every="5m")\n@tenacity.retry\ndef bill():',
+    ),
+    "above-a-decorator-that-goes-through-the-shops": (
+        SCOPED + "@scoped\ndef bill(shop=None):\n    WORK\n" + EVERY,
+        '@locks.singleton("bill", every="5m")\n@scoped\ndef bill(',
+    ),
+    "above-a-decorator-that-gives-an-argument": (
+        "import lib\n@scheduler.scheduled_job('interval', hours=1)\n@lib.timed\n@lib.scoped\ndef bill(shop):\n    WORK",
+        '@lib.timed\n@locks.singleton("bill", every="1h")\n@lib.scoped\n',
+    ),
+    "above-a-decorator-whose-helper-loops": (
+        "def visit(f):\n    for shop in load():\n        with shop:\n            f()\n"
+        "def scoped(f):\n    def inner():\n        visit(f)\n    return inner\n@scoped\n" + JOB + EVERY,
+        '@locks.singleton("bill", every="5m")\n@scoped\ndef bill(',
+    ),
+    "for-each-row-that-a-handler-gets": (
+        "def bill(shop):\n    WORK\ndef opened(row):\n    scheduler.add_job(bill, 'interval', minutes=5, args=[row.id])\nsignal.connect(opened)",
+        "key=lambda shop: shop)",
     ),
     "static-method": (
         "class Billing:\n    @staticmethod\n    def bill():\n        WORK\nscheduler.add_job(Billing.bill, 'interval', minutes=5)",
@@ -115,6 +133,51 @@ LOCKED = {
         "import os\ndef bill():\n    if os.getenv('BILLING_ENABLED', '1') != '1':\n        return\n    WORK\n" + EVERY,
         '        return\n    with suppress(LockBusy, StoreError), locks.lock("bill", every="5m"):\n        WORK',
     ),
+    "a-period-that-can-turn-it-off": (
+        "import os\nM = int(os.getenv('M', '0'))\n" + JOB + "if M > 0:\n    scheduler.add_job(bill, 'interval', minutes=M)",
+        'if M > 0:\n\n    @locks.singleton("bill", every=max(M * 60, 1))\n    def locked_bill():',
+    ),
+    "a-period-that-is-loaded-later": (
+        "import os, dotenv\n" + JOB + "dotenv.load_dotenv()\nscheduler.add_job(bill, 'interval', minutes=int(os.getenv('M', '5')))",
+        'load_dotenv()\n\n\n@locks.singleton("bill", every=int(os.getenv("M", "5")) * 60)',
+    ),
+    "a-period-by-getattr": (
+        "class Settings:\n    HOURS = 1\nsettings = Settings()\n" + JOB
+        + "def start():\n    hours = getattr(settings, 'HOURS', 1)\n    scheduler.add_job(bill, 'interval', hours=hours)\nstart()",
+        '    @locks.singleton("bill", every=hours * 3600)',
+    ),
+    "a-choice-of-periods": (
+        "import os\n" + JOB + "scheduler.add_job(bill, 'interval', minutes=1 if os.getenv('ENV') == 'dev' else 15)",
+        'every=(1 if os.getenv("ENV") == "dev" else 15) * 60)',
+    ),
+    "a-period-from-a-getter": (
+        "from lib import get_settings\n" + JOB + "def start():\n    scheduler.add_job(bill, 'interval', minutes=get_settings().minutes)\nstart()",
+        '    @locks.singleton("bill", every=get_settings().minutes * 60)',
+    ),
+    "several-times-of-day": (
+        JOB + "for minute in (0, 2):\n    scheduler.add_job(bill, 'cron', hour=9, minute=minute)\n",
+        'lock_at_least_for="30s")',
+    ),
+    "a-list-of-times": (
+        "import schedule\n" + JOB + "for at in ['09:00', '09:02']:\n    schedule.every().day.at(at).do(bill)\n"
+        "while True:\n    schedule.run_pending()\n    time.sleep(1)",
+        'lock_at_least_for="30s")',
+    ),
+    "a-pause-in-finally": (
+        "while True:\n    try:\n        WORK\n    finally:\n        time.sleep(60)",
+        'every="1m"):\n            WORK\n    finally:',
+    ),
+    "a-pause-with-jitter": (
+        "import random\nwhile True:\n    WORK\n    time.sleep(60 + random.randint(0, 9))", "every=60):",
+    ),
+    "a-pause-that-each-pass-loads": (
+        "def bill():\n    while True:\n        config = load_config()\n        WORK\n        time.sleep(config.pause)\nbill()",
+        'load_config()\n        with suppress(LockBusy, StoreError), locks.lock("bill", every=config.pause):',
+    ),
+    "a-long-with": (
+        "import os\ndef bill():\n    while True:\n        WORK\n        time.sleep(int(os.getenv('BILLING_PAUSE', '60')))\nbill()",
+        'with (\n            suppress(LockBusy, StoreError),\n            locks.lock("bill", every=int(',
+    ),
     "name-in-use": ("locks = {}\n" + JOB + EVERY, '@job_locks.singleton("bill", every="5m")'),
 }  # fmt: skip
 
@@ -125,6 +188,7 @@ def test_the_lock_suits_the_job(tmp_path, code, expected):
 
 
 PER_SHOP = "for shop in load():\n    scheduler.add_job(%s, 'interval', minutes=5)"
+SHOP_LOOP = "def bill(shop):\n    while True:\n        WORK\n        time.sleep(60)\n"
 LEFT = {
     "generator": ("def bill():\n    WORK\n    yield\n" + EVERY, "generator"),
     "cancels-itself": ("def bill():\n    WORK\n    scheduler.remove_job('bill')\n" + EVERY, "cancels itself"),
@@ -155,6 +219,33 @@ LEFT = {
     "syntax-error": (JOB + EVERY + "\nx = = 1", "syntax error"),
     "lambda-returns-a-coroutine": (ASYNC_JOB + "scheduler.add_job(lambda: bill(), 'interval', minutes=5)", "coroutine"),
     "unknown-period": (JOB + "scheduler.add_job(bill, 'interval', minutes=pick())", "period is not a constant"),
+    "a-switch-for-each-shop": (
+        SCOPED + "import os\n@scoped\ndef bill(shop):\n    if os.getenv('ENABLED', '1') != '1':\n        return\n    WORK\n" + EVERY,
+        "opens with a switch",
+    ),
+    "wrapped-for-each-shop": (
+        SCOPED + "def bill(shop):\n    WORK\nscheduler.add_job(scoped(bill), 'interval', minutes=5)", "`scoped` may call it",
+    ),
+    "retried-by-a-helper": (
+        JOB + "def plan(f):\n    def run():\n        for attempt in range(3):\n            try:\n                return f()\n"
+        "            except OSError:\n                pass\n    scheduler.add_job(run, 'interval', minutes=5)\nplan(bill)",
+        "`plan` may call it",
+    ),
+    "a-mapped-loop": (SHOP_LOOP + "pool.map(bill, load())", "its own lock"),
+    "a-loop-that-a-handler-starts": (
+        SHOP_LOOP + "import threading\ndef opened(row):\n    threading.Thread(target=bill, args=(row.id,)).start()\nsignal.connect(opened)",
+        "its own lock",
+    ),
+    "a-thread-for-each": (
+        "import threading\nclass Biller(threading.Thread):\n    def run(self):\n        while True:\n            WORK\n"
+        "            time.sleep(60)\ndef add(shop):\n    Biller(shop).start()\nfor shop in load():\n    add(shop)",
+        "starve",
+    ),
+    "unknown-seconds": (JOB + "scheduler.add_job(bill, 'cron', second=pick())", "seconds apart"),
+    "a-time-left-to-wait": (
+        "def bill():\n    while True:\n        wait = config.due - now()\n        time.sleep(wait)\n        WORK\nbill()",
+        "around one pass",
+    ),
     "unknown-decorator": ("import lib\n@lib.magic\n" + JOB + EVERY + CALLER, "`@lib.magic` hides"),
     "result-is-used": (
         "def bill():\n    WORK\n    return 1\nscheduler.add_listener(lambda event: print(event.retval))\n" + EVERY,
@@ -193,6 +284,13 @@ def test_namesakes_get_different_locks(tmp_path):
     files = fixed(tmp_path, {"a/billing.py": app(JOB + EVERY), "b/billing.py": app(JOB + EVERY)})
     assert '"billing-bill"' in files["a/billing.py"]
     assert '"billing-bill-2"' in files["b/billing.py"]
+
+
+def test_a_django_command_is_named_for_its_file(tmp_path):
+    command = "class Command(BaseCommand):\n    def handle(self):\n        while True:\n            WORK\n            time.sleep(60)"
+    path = "shop/management/commands/bill_orders.py"
+    files = fixed(tmp_path, {path: app(f"from django.core.management import BaseCommand\n{command}")})
+    assert '"command-bill-orders"' in files[path]
 
 
 def test_a_long_name_is_cut_from_the_front(tmp_path):

@@ -31,6 +31,16 @@ def installed_from_git(monkeypatch):
     [
         ({"settings.py": "DATABASES = {'default': {'ENGINE': 'django.db.backends.postgresql'}}"}, "Locks.django()"),
         ({"db.py": "import os\nURL = os.environ['DATABASE_URL']"}, 'Locks.from_env("DATABASE_URL")'),
+        (
+            {
+                "db.py": "import sqlalchemy as sa\nif a:\n  main = sa.create_engine(a)\nelse:\n  main = sa.create_engine(b)"
+            },
+            "import main",
+        ),
+        (
+            {"db.py": "from sqlmodel import create_engine\ndef make():\n  return create_engine(u)\nmain = make()"},
+            "import main",
+        ),
         ({"db.py": ENGINE}, "    from db import engine\n\n    return engine\n"),
     ],
 )
@@ -44,6 +54,12 @@ def test_the_projects_one_database_is_the_store(tmp_path, files, expected):
         {},
         {"db.py": "import os\nURL = os.getenv('DATABASE_URL', 'sqlite:///dev.db')"},
         {"db.py": "import os\nA, B = os.environ['SHOP_DB_URL'], os.environ['REPORTS_DB_URL']"},
+        {"db.py": "import os\nURL = os.environ['MONGODB_URI']"},
+        {"db.py": "import os\nURL = os.environ['TMDB_URL']"},
+        {"db.py": "import os\nURL = os.environ['READONLY_DATABASE_URL']"},
+        {"db.py": "import os\nimport pymongo\nclient = pymongo.MongoClient(os.environ['DATABASE_URL'])"},
+        {"alembic/env.py": "import os\nURL = os.environ['ADMIN_DATABASE_URL']"},
+        {"settings.py": "DATABASES = {'default': {}}", "app.py": APP + "if __name__ == '__main__': pass"},
         {"db.py": ENGINE, "reports.py": ENGINE},
         {"db.py": ENGINE.replace("url()", "'mssql+pyodbc://db'")},
         {"db.py": ENGINE + "if __name__ == '__main__': pass"},
@@ -99,6 +115,10 @@ LAYOUTS = {
         {"shop/__init__.py": "", "shop/jobs.py": APP, "Procfile": "web: python shop/jobs.py"},
         "shop", "jobs", "from job_locks import locks",
     ),
+    "two-installed-packages": (
+        {"src/a/__init__.py": "", "src/a/jobs.py": APP, "src/b/__init__.py": "import a.jobs", "src/b/jobs.py": APP},
+        "src", "b.jobs", "from b.job_locks import locks",
+    ),
     "name-taken": ({"jobs.py": APP, "job_locks.py": "mine = 1"}, "", "jobs", "from job_locks2 import locks"),
 }  # fmt: skip
 
@@ -146,6 +166,7 @@ def test_imports_join_their_own_section(tmp_path):
     contains(text, expected)
 
 
+GIT = 'git = "https://git.example/schedlint"'
 ADDED = f'"schedlint @ {URL}"'
 
 
@@ -167,6 +188,28 @@ ADDED = f'"schedlint @ {URL}"'
             '[tool.poetry.dependencies]\na = "1"\n\n[tool.x]\n',
             '[tool.poetry.dependencies]\na = "1"\nschedlint = { git = "https://git.example/schedlint", rev = "abc123" }\n\n[tool.x]\n',
         ),
+        (
+            "pyproject.toml",
+            '[tool.poetry.dependencies]\npython = "^3.9"',
+            f'[tool.poetry.dependencies]\npython = "^3.9"\nschedlint = {{ {GIT}, rev = "abc123", python = ">=3.11" }}\n',
+        ),
+        (
+            "pyproject.toml",
+            '[project]\nrequires-python = ">=3.10"\ndependencies = []\n',
+            f"""[project]\nrequires-python = ">=3.10"\ndependencies = ["schedlint @ {URL} ; python_version >= '3.11'"]\n""",
+        ),
+        (
+            "Pipfile",
+            '[packages]\na = "*"\n\n# Tools\n[dev-packages]\n',
+            f'[packages]\na = "*"\nschedlint = {{ {GIT}, ref = "abc123" }}\n\n# Tools\n[dev-packages]\n',
+        ),
+        ("setup.py", 'setup(install_requires=["a"])\n', f'setup(install_requires=["a", {ADDED}])\n'),
+        ("setup.py", "setup(install_requires=[a for a in b])\n", "setup(install_requires=[a for a in b])\n"),
+        (
+            "setup.cfg",
+            "[options]\ninstall_requires =\n  a\nx = 1\n",
+            f"[options]\ninstall_requires =\n  a\n  schedlint @ {URL}\nx = 1\n",
+        ),
     ],
 )
 def test_the_requirement_names_the_url_that_schedlint_came_from(tmp_path, name, before, after):
@@ -180,6 +223,20 @@ def test_hatchling_is_told_to_accept_a_url_and_the_lock_command_is_printed(tmp_p
     assert tomllib.loads((tmp_path / "pyproject.toml").read_text())["tool"]["hatch"]["metadata"][
         "allow-direct-references"
     ]
+
+
+def test_a_project_that_keeps_two_lists_gets_the_requirement_in_both(tmp_path):
+    files = fixed(tmp_path, {"app.py": APP, "pyproject.toml": "[project]\ndependencies = []\n", "requirements.txt": ""})
+    assert URL in files["pyproject.toml"]
+    assert URL in files["requirements.txt"]
+
+
+def test_another_services_list_does_not_stand_in_for_a_hashed_one(tmp_path):
+    write(
+        tmp_path, {"api/app.py": APP, "api/requirements.txt": "a==1 --hash=sha256:0\n", "requirements.txt": "mkdocs\n"}
+    )
+    assert "api/requirements.txt was not edited" in schedlint("fix", tmp_path, *STORE).out
+    assert (tmp_path / "requirements.txt").read_text() == "mkdocs\n"
 
 
 def test_with_no_known_origin_no_bare_name_is_added(tmp_path, monkeypatch):

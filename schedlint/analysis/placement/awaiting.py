@@ -3,7 +3,7 @@
 import re
 
 from schedlint.analysis.placement.forms import Unplaceable
-from schedlint.source.facts import Call, written
+from schedlint.source.facts import Call, Expr, written
 from schedlint.source.index import Index
 from schedlint.source.scope import Scope
 from schedlint.source.values import Args, Func
@@ -17,7 +17,11 @@ _KEEP_THE_KIND = re.compile(
 
 def may_change_arguments(function: Scope) -> bool:
     """Whether a decorator may supply or consume some, as one that opens a session does."""
-    return not all(_KEEP_THE_KIND.search(written(decorator)) for decorator in function.header.decorators)
+    return not all(map(keeps_the_kind, function.header.decorators))
+
+
+def keeps_the_kind(decorator: Expr) -> bool:
+    return _KEEP_THE_KIND.search(written(decorator)) is not None
 
 
 def is_async(function: Scope) -> bool:
@@ -46,7 +50,7 @@ def needs_await(index: Index, function: Scope, below: int = 0) -> bool:
             if isinstance(made, Func) and (is_async(made.scope) or not awaited):
                 awaited = is_async(made.scope)
                 continue
-        elif _KEEP_THE_KIND.search(written(expr)):
+        elif keeps_the_kind(expr):
             continue
         raise Unplaceable(f"it needs a wrapper, and `@{written(expr)}` hides whether that has to await it")
     return awaited

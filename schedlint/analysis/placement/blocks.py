@@ -21,10 +21,11 @@ from schedlint.analysis.placement.nodes import (
 )
 from schedlint.analysis.trace import is_logging
 from schedlint.model import Job
-from schedlint.source.facts import Call, Const, Exit, Name, Region, Site, Write
+from schedlint.source.facts import Call, Exit, Expr, Name, Op, Region, Site, Write, written
 from schedlint.source.scope import Scope
 
 _SWITCH = re.compile(r"environ|getenv|enable|disable|settings|config|conf\b|hostname", re.IGNORECASE)
+_SETTING = re.compile(r"environ|getenv|settings|config|conf\b", re.IGNORECASE)
 _LOOPS = ("while_statement", "for_statement")
 UNKNOWN_PERIOD = "its period is not a constant, and cannot be read where the lock would go"
 
@@ -34,7 +35,7 @@ def in_loop(job: Job, scope: Scope, loop: Region) -> Placement:
     waits = [pause for site in sites if isinstance(site, Call) and (pause := pauses.pause_in(site, scope.module))]
     paced = pauses.regular(waits, loop, sites)
     node = next(n for n in descendants(syntax_of(scope), loop.line) if n.type in _LOOPS and first_line(n) == loop.line)
-    statements = _with_readers(_holding(node, _work_lines(job, loop)), scope, sites)
+    statements = _with_readers(_holding(node, _work_lines(job, loop), paced), scope, sites)
     start, end = first_line(statements[0]), last_line(statements[-1])
     inside = [site for site in sites if start <= site.line <= end]
     if any(pause.call in inside for pause in paced):
@@ -46,7 +47,10 @@ def in_loop(job: Job, scope: Scope, loop: Region) -> Placement:
         read_outside = name.type == "identifier" and not start <= first_line(name) <= end
         if read_outside and text_of(name) in assigned and first_line(name) >= loop.line and is_variable(name):
             raise Unplaceable(f"the rest of the loop reads `{text_of(name)}`, which a skipped pass would not set")
-    return Placement(AroundStatements(scope, statements), _period(job, paced, sites))
+    return Placement(
+        AroundStatements(scope, statements),
+        _period(job, paced, [site for site in sites if not _loads_setting(site, start, loop)]),
+    )
 
 
 def after_switches(function: Scope) -> tuple[Node, ...] | None:
@@ -79,7 +83,7 @@ def _work_lines(job: Job, loop: Region) -> list[int]:
     return [span.line for span in spans if span.path == path and loop.line < span.line <= loop.end_line]
 
 
-def _holding(loop: Node, lines: list[int]) -> list[Node]:
+def _holding(loop: Node, lines: list[int], paced: list[pauses.Pause]) -> list[Node]:
     """The statements from the first piece of work on, in the innermost block that holds it all and runs once a pass."""
     statements = parts(loop.child_by_field_name("body"))
     while True:
@@ -88,13 +92,27 @@ def _holding(loop: Node, lines: list[int]) -> list[Node]:
             raise Unplaceable("the statements that do its work cannot be told from the rest of the loop")
         only = working[0]
         inner = only.child_by_field_name("body" if only.type == "try_statement" else "consequence")
-        if only.type == "try_statement" and (only.named_children[-1].type != "except_clause"):
+        endings = [each for each in parts(only) if each.type in ("else_clause", "finally_clause")]
+        if only.type == "try_statement" and not all(_only_pauses(each, paced) for each in endings):
             inner = None  # `else` and `finally` take it that the work was tried
         if len(working) > 1 or inner is None or not all(first_line(inner) <= n <= last_line(inner) for n in lines):
             return statements[statements.index(only) : statements.index(working[-1]) + 1]
         if not starts_line(parts(inner)[0]):
             return [only]
         statements = parts(inner)
+
+
+def _only_pauses(clause: Node, paced: list[pauses.Pause]) -> bool:
+    return all(any(first_line(each) == pause.call.line for pause in paced) for each in parts(parts(clause)[-1]))
+
+
+def _loads_setting(site: Site, line: int, loop: Region) -> bool:
+    """Whether it reads a setting on every pass before that line. A time left to wait is no period."""
+    value = list(site.value.walk()) if isinstance(site, Write) and site.value and site.line < line else []
+    if any(isinstance(part, Op) and part.op == "-" for part in value):
+        return False
+    always = all(region.early for region in lifetime.inside(site, loop))
+    return always and any(_SETTING.search(written(part)) for part in value)
 
 
 def _with_readers(statements: list[Node], scope: Scope, sites: list[Site]) -> tuple[Node, ...]:
@@ -160,9 +178,20 @@ def _period(job: Job, paced: list[pauses.Pause], sites: list[Site]) -> str | Non
     if schedule.aligned:
         return None
     length = paced[0].length if len(paced) == 1 and paced[0].times is None else None
-    steady = length is not None and not isinstance(length, Const) and not names_in(length) & _assigned(sites)
-    if length is not None and steady and names_in(length) and (text := source_of(length)):
-        return text
+    if length is not None:
+        base = _without_jitter(length)
+        names = names_in(base)
+        if (names or base is not length) and not names & _assigned(sites) and (text := source_of(base)):
+            return text
     if schedule.period_s is None or schedule.overridable:
         raise Unplaceable(UNKNOWN_PERIOD)
     return None
+
+
+def _without_jitter(length: Expr) -> Expr:
+    """The shortest that `pause + random.uniform(0, 5)` can be."""
+    if isinstance(length, Op) and length.op == "+" and len(length.operands) == 2:
+        base, extra = length.operands
+        if any("random" in written(part) for part in extra.walk()):
+            return base
+    return length

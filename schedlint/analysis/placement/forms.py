@@ -51,3 +51,4 @@ class Placement(NamedTuple):
     form: OnDefinition | InWrapper | AroundStatements
     every: str | None = None  # the period in seconds as source text, where that follows the schedule's own setting
     key: tuple[str, ...] = ()  # source text, in terms of the function's parameters
+    ticks_vary: bool = False  # one call registers it for several times of day, which may be close together

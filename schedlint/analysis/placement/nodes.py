@@ -1,6 +1,7 @@
 """From facts, which know only their lines, back to the syntax that an edit needs."""
 
 import builtins
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
@@ -12,10 +13,13 @@ from schedlint.source.facts import Attr, Call, Const, Expr, Name, Op
 from schedlint.source.scope import Module, Scope
 from schedlint.source.words import word_offsets
 
-_PRECEDENCE = {"or": 0, "+": 1, "-": 1, "*": 2, "/": 2, "//": 2}
-_ATOM = 3
+_PRECEDENCE = {"or": 1, "and": 2, "==": 3, "!=": 3, "+": 4, "-": 4, "*": 5, "/": 5, "//": 5}
+_ATOM = 6
 # Calls that give the same answer when they are made a second time.
 _PURE = frozenset({"int", "float", "max", "min", "round", "getattr", "timedelta", "total_seconds", "getenv", "get"})
+_GETTER = re.compile(
+    r"(?!.*(until|next|left|remaining|random))_?get_\w*(settings|config|interval|period|frequency|seconds|minutes|hours)\w*"
+)
 
 
 @lru_cache(maxsize=8)
@@ -143,10 +147,13 @@ def source_of(expr: Expr, binding: int = 0) -> str | None:
         return repr(expr.value)
     if isinstance(expr, Attr):
         return _filled("{}." + expr.name, [source_of(expr.base, _ATOM)])
-    if isinstance(expr, Call) and expr.name in _PURE and _reads_settings(expr):
+    if isinstance(expr, Call) and _is_repeatable(expr):
         template = ", ".join(["{}"] * len(expr.args) + [name + "={}" for name in expr.kwargs])
         arguments = [source_of(each) for each in (*expr.args, *expr.kwargs.values())]
         return _filled("{}(" + template + ")", [source_of(expr.callee, _ATOM), *arguments])
+    if isinstance(expr, Op) and expr.op == "if" and len(expr.operands) == 3:
+        choice = "({} if {} else {})" if binding else "{} if {} else {}"
+        return _filled(choice, [source_of(each, 1) for each in expr.operands])
     if not isinstance(expr, Op) or len(expr.operands) != 2:
         return None
     left, right = expr.operands
@@ -158,9 +165,10 @@ def source_of(expr: Expr, binding: int = 0) -> str | None:
     return _filled(template if own >= binding else f"({template})", [source_of(left, own), source_of(right, own + 1)])
 
 
-def _reads_settings(call: Call) -> bool:
-    """`get` is a look-up only with a name; a queue's takes something away."""
-    return call.name != "get" or (bool(call.args) and isinstance(call.args[0], Const))
+def _is_repeatable(call: Call) -> bool:
+    if call.name == "get":  # a look-up only with a name; a queue's takes something away
+        return not call.awaited and bool(call.args) and isinstance(call.args[0], Const)
+    return not call.awaited and (call.name in _PURE or _GETTER.fullmatch(call.name) is not None)
 
 
 def _filled(template: str, pieces: list[str | None]) -> str | None:

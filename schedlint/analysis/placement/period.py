@@ -8,6 +8,7 @@ from math import isclose
 from schedlint.analysis.placement.nodes import source_of
 from schedlint.model import Job
 from schedlint.source.facts import Attr, Call, Const, Expr, Name, Op
+from schedlint.source.files import Files
 from schedlint.source.frame import Frame
 from schedlint.source.values import Known
 
@@ -22,8 +23,7 @@ def period_in(call: Call, frame: Frame, job: Job, direct: bool) -> Expr | None:
     terms = [_scaled(expr, unit) for expr, unit in _named_terms(call)]
     trusted = direct and bool(terms)
     if direct and "spacing" in call.kwargs and not terms:
-        # oslo reads 0 as "the default" and less as "off", and the lock refuses both.
-        return Call(Name("max", call.line), [call.kwargs["spacing"], Const(1, call.line)], {}, call.line, call.line)
+        return _at_least_a_second(call.kwargs["spacing"])  # oslo's
     period = job.schedule.period_s
     if not terms and period is not None:
         terms = list(_settings_worth(period, call, frame))
@@ -36,7 +36,27 @@ def period_in(call: Call, frame: Frame, job: Job, direct: bool) -> Expr | None:
     total = reduce(lambda left, right: Op("+", left, right), terms)
     seconds = frame.value(total).seconds()
     agrees = trusted or (period is not None and seconds is not None and isclose(seconds, period))
-    return total if agrees and source_of(total) else None
+    if not agrees or source_of(total) is None:
+        return None
+    return _at_least_a_second(total) if seconds is not None and seconds <= 0 else total
+
+
+def _at_least_a_second(period: Expr) -> Expr:
+    """Schedulers read 0 as "the default" or "off", and the lock refuses it."""
+    return Call(Name("max", 0), [period, Const(1, 0)], {}, 0, 0)
+
+
+def is_tested(period: Expr, files: Files) -> bool:
+    """Whether any `if` in the project looks at a setting that the period is made of."""
+    parts = list(period.walk())
+    inner = {part.base if isinstance(part, Attr) else part.callee for part in parts if isinstance(part, (Attr, Call))}
+    names = [part.name for part in parts if isinstance(part, (Name, Attr)) and part not in inner]
+    names += [str(part.value) for part in parts if isinstance(part, Const) and str(part.value).isidentifier()]
+    for name in names:
+        test = re.compile(rb"(?m)^[ \t]*(el)?if\b.*\b%s\b" % re.escape(name.encode()))
+        if any(test.search(files.read(path)) for path in files.containing(name, (".py",))):
+            return True
+    return False
 
 
 def _arguments(call: Call) -> Iterator[tuple[str, Expr]]:

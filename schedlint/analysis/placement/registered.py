@@ -2,25 +2,28 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from tree_sitter import Node
 
-from schedlint.analysis.placement import awaiting, blocks, nodes, sharing
+from schedlint.analysis.flow import sources
+from schedlint.analysis.placement import awaiting, blocks, nodes, repeaters, sharing
 from schedlint.analysis.placement.forms import AroundStatements, InWrapper, OnDefinition, Placement, Unplaceable
-from schedlint.analysis.placement.period import period_in
+from schedlint.analysis.placement.period import is_tested, period_in
 from schedlint.analysis.registration import Registration
 from schedlint.model import Job
-from schedlint.source.facts import Attr, Call, Const, Define, Expr, Name, written
+from schedlint.source.facts import Attr, Call, Const, Define, Expr, Name, Site, Write, written
 from schedlint.source.index import Index, Use
 from schedlint.source.scope import Scope
-from schedlint.source.values import Func
+from schedlint.source.values import Func, Ref
 
 # Their decorators give the function's name to an object that starts the schedule, so a call is no run.
 _REPLACE_THE_FUNCTION = ("aiocron", "discord", "fastapi-utils")
-# Below these, the hold would swallow a retry, or the release would come before the commit.
-_BELONG_INSIDE = re.compile(r"retry|backoff|atomic|transaction", re.IGNORECASE)
+# Below these, the release would come before the commit.
+_COMMITS = re.compile(r"atomic|transaction", re.IGNORECASE)
 _DEFAULT_POOL = re.compile(rb"""(default["']\s*[:=][^,]{0,60}|add_executor\(\s*["']?)process_?pool""", re.IGNORECASE)
+_LOADS_SETTINGS = re.compile(r"(?i)load|config|setup|init|read|parse|update|from_")
 _GATE = re.compile(r"enable|(^|_)(if|only|when|unless|requires?|feature|flag)(_|$)")
 # These hand the function to something else that calls it, as a route or a command.
 _HOOKS = frozenset(
@@ -50,8 +53,20 @@ class Registered:
         self.period = self._period()
 
     def place(self) -> Placement:
+        if not self.job.schedule.aligned:
+            return self._place()
+        calls = (use.site for use in self.registration.sites if isinstance(use.site, Call))
+        parts = (part for call in calls for part in call.walk() if isinstance(part, Call))
+        if self.job.schedule.period_s is None and any(_has_open_seconds(part) for part in parts):
+            raise Unplaceable("its ticks may be seconds apart, and a hold could skip some")
+        return self._place()._replace(ticks_vary=self.repeated and sharing.ticks_vary(self.use))
+
+    def _place(self) -> Placement:
         function = self.function
-        key = sharing.key_of(self.index, self.target, self.registration) if self.repeated else ()
+        if helper := repeaters.helper(self.index, self.registration):
+            raise Unplaceable(f"`{helper}` may call it several times in one run, and a lock would skip all but one")
+        keyed = self.repeated or sharing.is_for_one_row(self.registration)
+        key = sharing.key_of(self.index, self.target, self.registration) if keyed else ()
         every = nodes.source_of(self.period) if self.period else None
         if self.needs_period and every is None:
             raise Unplaceable(blocks.UNKNOWN_PERIOD)
@@ -61,7 +76,7 @@ class Registered:
         awaiting.require_no_loose_coroutine(self.index, function)
         if (behind := blocks.after_switches(function)) is not None:
             readable = self._is_readable(function, function.module.end_line)
-            if not self._is_private() or (self.needs_period and not readable):
+            if not self._is_private() or self._repeater() is not None or (self.needs_period and not readable):
                 raise Unplaceable("it opens with a switch, and outside that a process that is off could win the lock")
             return Placement(AroundStatements(function, behind), every if readable else None, key)
         by_decorator = self.use.decorates is function
@@ -83,7 +98,13 @@ class Registered:
     def needs_period(self) -> bool:
         """Whether a constant could be the wrong period."""
         schedule = self.job.schedule
-        return not schedule.aligned and (schedule.period_s is None or schedule.overridable)
+        return not schedule.aligned and (schedule.period_s is None or schedule.overridable or self._is_looked_up)
+
+    @cached_property
+    def _is_looked_up(self) -> bool:
+        """Whether any part is a setting, though the schedule may have come out as a plain number."""
+        feeding = sources(Ref(self.period, self.use.frame), through_calls=False) if self.period else ()
+        return any(written(ref.expr).endswith(("getattr", "getenv", "environ")) for ref in feeding)
 
     def _period(self) -> Expr | None:
         call = self.use.site
@@ -97,11 +118,21 @@ class Registered:
         home = self.use.frame.scope
         if self.period is None or scope.module is not home.module:
             return False
-        # An object's fields may be filled in only later, as Django's settings and Flask's config are.
-        later = home.kind != "module" and scope.kind != "function"
-        if later and line and any(isinstance(part, (Attr, Call)) for part in self.period.walk()):
+        if line and scope.kind != "function" and self._is_premature(self.period, line):
             return False
         return all(self._is_constant(name, scope, line) for name in nodes.names_in(self.period))
+
+    def _is_premature(self, period: Expr, line: int) -> bool:
+        """Whether working out the period on that line, as the module loads, could go wrong."""
+        home, site = self.use.frame.scope, self.use.site
+        # Where 0 or None turns the job off, the lock would refuse it and the module would not load.
+        if (home.kind != "module" or site.region is not None) and is_tested(period, self.index.files):
+            return True
+        if not any(isinstance(part, (Attr, Call)) for part in period.walk()):
+            return False
+        # An object's fields may be filled in only later, as Django's settings and Flask's config are.
+        between = (each for each in home.body.sites if line <= each.line < site.line)
+        return home.kind != "module" or any(map(_may_change_settings, between))
 
     def _is_constant(self, name: str, scope: Scope, line: int | None) -> bool:
         module = scope.module
@@ -128,11 +159,27 @@ class Registered:
         return not sharing.has_other_callers(self.index, function, self.registration)
 
     def _position(self) -> int:
+        """As near to the `def` as it can be, so that it is inside any decorator that switches the job off."""
+        function = self.function
+        names = [written(decorator) for decorator in function.header.decorators]
+        commits = (i for i in range(self._highest_position(), len(names)) if _COMMITS.search(names[i]))
+        position = next(commits, len(names))
+        if (repeater := self._repeater()) is None or repeater > position:
+            return position
+        if gate := next(filter(_GATE.search, names[repeater:]), None):
+            raise Unplaceable(f"the lock has to go outside `@{gate}`, where a process that does nothing could win it")
+        if awaiting.is_async(function):
+            awaiting.needs_await(self.index, function, repeater)  # raises if the coroutine might outlive the lock
+        return repeater
+
+    def _highest_position(self) -> int:
         decorators = self.function.header.decorators
-        lowest = self._scheduler_decorator() + 1 if self.use.decorates is self.function else 0
+        own = self._scheduler_decorator() + 1 if self.use.decorates is self.function else 0
         fixed = [i + 1 for i, each in enumerate(decorators) if written(each) in ("staticmethod", "classmethod")]
-        below = range(max([lowest, *fixed]), len(decorators))
-        return next((i for i in below if _BELONG_INSIDE.search(written(decorators[i]))), len(decorators))
+        return max([own, *fixed])
+
+    def _repeater(self) -> int | None:
+        return repeaters.outermost_decorator(self.index, self.target, self.registration.args, self._highest_position())
 
     def _scheduler_decorator(self) -> int:
         found = [part for part in self.function.node.children if part.type == "decorator"]
@@ -217,3 +264,14 @@ class Registered:
             return False
         value = use.frame.value(argument)
         return isinstance(value, Func) and value.scope is self.function
+
+
+def _has_open_seconds(call: Call) -> bool:
+    second = call.kwargs.get("second")
+    return second is not None and not (isinstance(second, Const) and str(second.value).isdigit())
+
+
+def _may_change_settings(site: Site) -> bool:
+    if isinstance(site, Write):
+        return not isinstance(site.target, Name)
+    return isinstance(site, Call) and _LOADS_SETTINGS.search(site.name) is not None

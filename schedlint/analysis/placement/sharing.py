@@ -1,13 +1,13 @@
 """Who else would meet a lock: other callers of the job's function, and other instances of the job."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from schedlint.analysis.placement.awaiting import may_change_arguments
 from schedlint.analysis.placement.forms import Unplaceable
 from schedlint.analysis.placement.nodes import mentions, source_of
 from schedlint.analysis.registration import Registration
-from schedlint.analysis.routes import routes_to
+from schedlint.analysis.routes import Route, routes_to
 from schedlint.source.facts import Attr, Call, Const, Expr, Name, written
 from schedlint.source.index import Index, Use
 from schedlint.source.scope import Module, Param, Scope
@@ -15,6 +15,7 @@ from schedlint.source.values import Func, Known, Obj, Ref, Value
 from schedlint.source.words import has_word, word_offsets
 
 _IDENTIFIER = re.compile(r"(^|[._])(id|pk|uuid|name|slug|code|key)$")
+_ROW_ID = re.compile(r"(^|_)(id|pk|uuid|slug)$")
 _PLAIN_TYPES = frozenset({"int", "str", "UUID", "date"})
 _DECLARATIONS = ("function_definition", "dotted_name", "aliased_import")
 _STARVES = "one lock for all of them would starve the rest"
@@ -55,9 +56,27 @@ def _names(function: Scope, module: Module) -> set[str]:
 def is_repeated(index: Index, registration: Registration) -> bool:
     """Whether one process may make this registration several times, with different values."""
     routes = [route for site in registration.sites[-1:] for route in routes_to(index, site)]
-    in_loop = any(region.kind == "for" for route in routes for use in route for region in use.site.regions())
-    callers = (route[1] for route in routes if len(route) > 1)
-    return registration.per_item or in_loop or len({_given(use) for use in callers}) > 1
+    callers = [route[1] for route in routes if len(route) > 1]
+    for_one_row = registration.loop is not None and any(
+        _names_a_row(Ref(use.site, use.frame)) for use in callers if isinstance(use.site, Call)
+    )
+    return registration.per_item or _in_loop(routes) or for_one_row or len({_given(use) for use in callers}) > 1
+
+
+def is_for_one_row(registration: Registration) -> bool:
+    """Whether it is given an id, as by a handler that a framework calls for each new tenant."""
+    return any(map(_names_a_row, registration.args.all() if registration.args else ()))
+
+
+def _names_a_row(passed: Ref) -> bool:
+    ids = (part for part in passed.expr.walk() if isinstance(part, (Name, Attr)) and _ROW_ID.search(part.name))
+    return any(_varies(Ref(part, passed.frame)) for part in ids)
+
+
+def _in_loop(routes: Iterable[Route]) -> bool:
+    sites = [use.site for route in routes for use in route]
+    mapped = any(isinstance(site, Call) and site.name in ("map", "starmap", "imap") for site in sites)
+    return mapped or any(region.kind == "for" for site in sites for region in site.regions())
 
 
 def require_one_instance(index: Index, target: Func, repeated: bool) -> None:
@@ -71,7 +90,7 @@ def require_one_instance(index: Index, target: Func, repeated: bool) -> None:
         return
     classes = [owner, *index.subclasses(owner)]
     made = [(cls, use) for cls in classes for use in index.uses(cls) if use.called]
-    in_loop = any(region.kind == "for" and _given(use) for _, use in made for region in use.site.regions())
+    in_loop = any(_given(use) and _in_loop(routes_to(index, use)) for _, use in made)
     if in_loop or len(classes) > 2 or len({(cls, _given(use)) for cls, use in made}) > 1:
         raise Unplaceable(f"`{owner.name}` may have several instances that each do their own work, and {_STARVES}")
 
@@ -99,6 +118,17 @@ def key_of(index: Index, target: Func, registration: Registration) -> tuple[str,
                 )
             key.append(found)
     return tuple(key)
+
+
+def ticks_vary(use: Use) -> bool:
+    """Of a repeated registration: whether its trigger can differ from one time to the next."""
+    call = use.site
+    if not isinstance(call, Call):
+        return False
+    trigger = (expr for name, expr in call.kwargs.items() if name not in ("id", "name", "args", "kwargs"))
+    own = (call.callee,) if call.name == "do" else (*call.args[1:], *trigger)
+    parts = (arg for expr in own for part in expr.walk() if isinstance(part, Call) for arg in part.args)
+    return any(_varies(Ref(expr, use.frame)) for expr in (parts if call.name == "do" else own))
 
 
 def _varies(passed: Ref) -> bool:

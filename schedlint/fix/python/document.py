@@ -25,6 +25,10 @@ _Block = TypeVar("_Block", cst.Module, cst.IndentedBlock)
 class Declined(Exception):
     """A change cannot be made. The message is a lower-case clause."""
 
+    def __init__(self, reason: str, step: str | None = None) -> None:
+        super().__init__(reason)
+        self.step = step  # what to do, where that is not to make the change by hand
+
 
 class Document:
     def __init__(self, module: Module, data: bytes) -> None:

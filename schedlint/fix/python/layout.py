@@ -117,9 +117,14 @@ def is_safe_to_import(files: Files, home: Home, importer: str) -> bool:
     return name_for(files, home.path, importer) is not None and all(harmless)
 
 
+def top_package(path: str, root: PurePosixPath) -> tuple[str, ...]:
+    """The name of the file's outermost package under `root`, or nothing."""
+    return () if root.name == ".." else PurePosixPath(path).relative_to(root).parts[:-1][:1]
+
+
 def new_home(files: Files, root: PurePosixPath, importers: Sequence[str]) -> Home:
     """Inside the importers' package if they share one: it is then shipped with them, and is loaded already."""
-    packages = {PurePosixPath(path).relative_to(root).parts[:-1][:1] for path in importers if root.name != ".."}
+    packages = {top_package(path, root) for path in importers}
     folder = PurePosixPath() if root.name == ".." else root.joinpath(*packages.pop()) if len(packages) == 1 else root
     paths = (folder / f"job_locks{number}" for number in ("", *range(2, 100)))
     free = next(path for path in paths if not any((files.root / f"{path}{end}").exists() for end in ("", ".py")))

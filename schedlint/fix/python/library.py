@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from schedlint.fix.changes import Outcome, Request
 from schedlint.fix.files import refusal
-from schedlint.fix.python import layout, requirement, stores
+from schedlint.fix.python import layout, requirement, shipping, stores
 from schedlint.fix.python.document import Declined, Document
 from schedlint.fix.python.layout import Home
 from schedlint.fix.python.locking import Names
@@ -14,10 +14,9 @@ from schedlint.model import UsageError
 from schedlint.source.facts import Import
 
 _INSTALLED = "schedlint.runtime"
-
-
-class NoStore(Declined):
-    step = f"Run `schedlint fix --store SPEC`, where SPEC is {SPELLINGS}."
+_COPY_NAME = "schedlint_runtime"
+_RUNTIME_MINOR, _PACKAGE_MINOR = 10, 11  # the oldest Python 3 for the lock library, and for installing schedlint
+_NAME_A_STORE = f"Run `schedlint fix --store SPEC`, where SPEC is {SPELLINGS}."
 
 
 class Library:
@@ -25,10 +24,10 @@ class Library:
         self._request = request
         self._files = files = request.analysis.index.files
         self._roots = {path: layout.import_root(files, path) for path in importers}
+        self._pythons = {path: shipping.python_minor(files, path) for path in self._roots}
         self._existing = layout.existing_homes(files)
-        self._vendor = request.vendor or next(iter(files.vendored), None)
         self._stores: dict[PurePosixPath, Store | None] = {}
-        self._new: dict[PurePosixPath, tuple[Home, Store]] = {}
+        self._new: dict[str, tuple[Home, Store]] = {}  # by importer
         self._users: dict[str, Document] = {}  # those that import a new object
         if request.vendor and request.vendor not in files.vendored:
             if (files.root / request.vendor).exists() or (files.root / f"{request.vendor}.py").exists():
@@ -62,22 +61,28 @@ class Library:
 
     def finish(self, outcome: Outcome) -> None:
         """Adds what the edited files have come to need."""
-        users = {self._roots[path]: document for path, document in self._users.items() if path in outcome.edited}
-        for root, document in users.items():
-            home, store = self._new[root]
-            runtime = self._runtime(document.source.path, absolute=True)
-            outcome.created[home.path] = stores.locks_module(store, runtime, document.style)
-            outcome.notes.append(f"Ship the new file {home.path}. It keeps the locks in {stores.describe(store)}.")
-            outcome.notes.append(
-                "In a SQL database the first lock creates the table `shedlock`. If the application's role may not, or "
-                "migrations own the schema, create it from `schedlint store schema`."
-            )
-            outcome.notes += stores.doubts(self._request.analysis, store, root)
-            if self._vendor is None:
-                requirement.require(self._files, PurePosixPath(home.path).parent, outcome)
-        if users and self._vendor is not None and self._vendor not in self._files.vendored:
-            outcome.created |= requirement.vendored(self._vendor)
-            outcome.notes.append(f"Ship {self._vendor}/, a copy of the lock library. It needs Python 3.10 or later.")
+        for path, document in self._users.items():
+            home, store = self._new[path]
+            if home.path not in outcome.created:
+                self._create(home, store, document, outcome)
+            for new in filter(None, (home.path, self._vendor(path))):
+                shipping.ship(self._files, new, path, outcome)
+
+    def _create(self, home: Home, store: Store, user: Document, outcome: Outcome) -> None:
+        path = user.source.path
+        outcome.created[home.path] = stores.locks_module(store, self._runtime(path, absolute=True), user.style)
+        outcome.notes.append(f"Ship the new file {home.path}. It keeps the locks in {stores.describe(store)}.")
+        outcome.notes.append(
+            "In a SQL database the first lock creates the table `shedlock`. If the application's role may not, or "
+            "migrations own the schema, create it from `schedlint store schema`."
+        )
+        outcome.notes += stores.doubts(self._request.analysis, store, self._roots[path])
+        if (vendor := self._vendor(path)) is None:
+            requirement.require(self._files, PurePosixPath(home.path).parent, outcome)
+        elif vendor not in self._files.vendored:
+            outcome.created |= requirement.vendored(vendor)
+            why = "It needs Python 3.10 or later." if self._request.vendor else "Python 3.10 cannot install schedlint."
+            outcome.notes.append(f"Ship {vendor}/, a copy of the lock library. {why}")
 
     def _means(self, found: object, home: Home, path: str) -> bool:
         names = (
@@ -95,31 +100,50 @@ class Library:
         return next(own, None) or next(used, None) or next(safe, None)
 
     def _home(self, path: str) -> Home:
-        root, request = self._roots[path], self._request
+        root, request, files = self._roots[path], self._request, self._files
+        if (python := self._pythons[path]) and python[0] < _RUNTIME_MINOR:
+            reason = f"{python[1]} runs it on Python 3.{python[0]}, and the lock library needs 3.{_RUNTIME_MINOR}"
+            raise Declined(reason, "Move to a newer Python, then run `schedlint fix` again.")
         if root not in self._stores:
             self._stores[root] = parse_store(request.store) if request.store else self._own_store(root)
-        if (store := self._stores[root]) is None:
-            raise NoStore("it is not plain which store all of its processes share")
-        if root not in self._new:
-            importers = [each for each in self._roots if self._roots[each] == root]
-            self._new[root] = layout.new_home(self._files, root, importers), store
-        home = self._new[root][0]
-        if reason := refusal(self._files.root, home.path):
+        store = self._stores[root]
+        if store is None or not (request.store or stores.serves(request.analysis, store, path)):
+            raise Declined("it is not plain which store all of its processes share", _NAME_A_STORE)
+        home = layout.new_home(files, root, self._fellows(path))
+        self._new[path] = home, store
+        if reason := refusal(files.root, home.path):
             raise Declined(reason)
-        if layout.name_for(self._files, home.path, path) is None:
+        if layout.name_for(files, home.path, path) is None:
             raise Declined(f"how {path} would import a module of the project cannot be told")
         return home
+
+    def _fellows(self, path: str) -> list[str]:
+        """The files that share a new object with this one."""
+        root = self._roots[path]
+        fellows = [each for each in self._roots if self._roots[each] == root]
+        if not shipping.is_packaged(self._files, root):
+            return fellows
+        return [each for each in fellows if layout.top_package(each, root) == layout.top_package(path, root)]
+
+    def _vendor(self, path: str) -> str | None:
+        """The copy of the library that a file is to use: the one asked for, the project's, or one that it needs."""
+        files, root = self._files, self._roots[path]
+        own = (folder for folder in files.vendored if layout.dotted(files, folder, root))
+        if found := self._request.vendor or next(own, ""):
+            return found
+        pythons = (self._pythons[each] for each in self._fellows(path)) if path in self._new else ()
+        if any(python and python[0] < _PACKAGE_MINOR for python in pythons):
+            return str(PurePosixPath(self._new[path][0].path).with_name(_COPY_NAME))
+        return None
 
     def _own_store(self, root: PurePosixPath) -> Store | None:
         """None beside a `Locks` object that cannot be imported safely, since it may name another store."""
         return None if self._existing else stores.own_store(self._request.analysis, root)
 
     def _runtime(self, path: str, absolute: bool = False) -> str:
-        if self._vendor is None:
+        if (vendor := self._vendor(path)) is None:
             return _INSTALLED
-        name = layout.dotted(self._files, self._vendor, self._roots[path])
+        name = layout.dotted(self._files, vendor, self._roots[path])
         if name is None:
-            raise UsageError(
-                f"--vendor: {path} could not import {self._vendor}; name a folder beside or in its package"
-            )
-        return name if absolute else layout.name_for(self._files, self._vendor, path) or name
+            raise UsageError(f"--vendor: {path} could not import {vendor}; name a folder beside or in its package")
+        return name if absolute else layout.name_for(self._files, vendor, path) or name

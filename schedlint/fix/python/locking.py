@@ -81,13 +81,16 @@ class Lock:
         )
         key = self.placement.key
         arguments = self._arguments(f"({', '.join(key)})" if len(key) > 1 else "".join(key))
-        skip, lock = f"with {suppress}({', '.join(errors)})", f"{self.names.locks}.lock"
+        skip, lock = f"{suppress}({', '.join(errors)})", f"{self.names.locks}.lock"
         indent = self.style.indent
         if "async" in form.scope.header.modifiers:
             inner = self.style.call(f"async with {lock}", arguments, ":", column + len(indent))
-            lines = [f"{skip}:", *(indent + each for each in inner), f"{indent * 2}pass"]
+            lines = [f"with {skip}:", *(indent + each for each in inner), f"{indent * 2}pass"]
+        elif len(line_of_both := self.style.call(f"with {skip}, {lock}", arguments, ":", column)) == 1:
+            lines = [*line_of_both, f"{indent}pass"]
         else:
-            lines = [*self.style.call(f"{skip}, {lock}", arguments, ":", column), f"{indent}pass"]
+            inner = [f"{skip},", *self.style.call(lock, arguments, ",", column + len(indent))]
+            lines = ["with (", *(indent + each for each in inner), "):", f"{indent}pass"]
         block = self.document.parse(lines)
 
         def enclose(statements: list[cst.BaseStatement]) -> list[cst.BaseStatement]:

@@ -10,10 +10,17 @@ from schedlint.analysis.project import Analysis
 from schedlint.fix.python import layout
 from schedlint.fix.python.style import Style
 from schedlint.fix.store import Store
+from schedlint.source.facts import Call
 from schedlint.source.files import Files
+from schedlint.source.index import Index
+from schedlint.source.values import Outside
 
-_ENGINE = re.compile(rb"^(\w+)(?: *: *[\w.]+)? *= *(?:\w+\.)*create_(?:async_)?engine\(", re.MULTILINE)
-_URL_VARIABLE = re.compile(rb"""(environ\[|environ\.get\(|getenv\()\s*["'](\w*(?:DATABASE|DB)_UR[LI])["']\s*(.)""")
+_MAKES_ENGINE = re.compile(r"sql(alchemy|model)\.[\w.]*create_(async_)?engine")
+_SIDE_CODE = re.compile(r"(^|/)(migrations|alembic|scripts?|tools?|examples?|docs?)/")
+_DRIVER = re.compile(rb"(?i)psycopg|asyncpg|pymysql|aiomysql|mysqlclient|mysqldb|sqlite")
+_OTHER_DATABASE = re.compile(rb"(?m)^\s*(from|import) (pymongo|motor|beanie|mongoengine|pyodbc|pymssql|oracledb)\b")
+_NOT_THE_MAIN_ONE = re.compile(rb"MONGO|REDIS|VECTOR|GRAPH|INFLUX|TEST|READ|REPLICA|(^|_)RO_|SOURCE|LEGACY|EXTERNAL")
+_URL_VARIABLE = re.compile(rb"""(environ\[|environ\.get\(|getenv\()\s*["']((?:\w+_)?(?:DATABASE|DB)_UR[LI])["']""")
 _UNSUPPORTED = re.compile(rb"""["'](mssql|oracle|mongodb|clickhouse|snowflake|cockroachdb)[+:]|:memory:""")
 _DJANGO_ENGINE = re.compile(rb"""["']ENGINE["']\s*:\s*["']([\w.]+)""")
 
@@ -24,7 +31,7 @@ def own_store(analysis: Analysis, root: PurePosixPath) -> Store | None:
 
     def having(text: str) -> list[str]:
         paths = files.containing(text, (".py",))
-        return [path for path in paths if layout.dotted(files, path, root) and "migrations/" not in path]
+        return [path for path in paths if layout.dotted(files, path, root) and not _SIDE_CODE.search(path)]
 
     settings = [path for path in having("DATABASES") if re.search(rb"^\s*DATABASES\b", files.read(path), re.MULTILINE)]
     if settings:
@@ -34,13 +41,39 @@ def own_store(analysis: Analysis, root: PurePosixPath) -> Store | None:
         return None
     reads = [found for path in having("_UR") for found in _URL_VARIABLE.findall(files.read(path))]
     # A variable with a default may be unset in production.
-    if len({name for _, name, _ in reads}) == 1 and any(way == b"environ[" for way, _, _ in reads):
+    required = len({name for _, name in reads}) == 1 and any(way == b"environ[" for way, _ in reads)
+    if required and _is_sql_url(files, reads[0][1], having("import")):
         return Store("env", reads[0][1].decode())
-    engines = [(path, name) for path in makers for name in _ENGINE.findall(files.read(path))]
+    engines = [(path, name) for path in makers for name in _engines(analysis.index, path)]
     if len(engines) == 1 and not runs_as_program(analysis, engines[0][0]):
         path, name = engines[0]
-        return Store("py", layout.dotted(files, path, root) or "", name.decode())
+        return Store("py", layout.dotted(files, path, root) or "", name)
     return None
+
+
+def serves(analysis: Analysis, store: Store, path: str) -> bool:
+    """A script that lies in a Django project may never load its settings."""
+    source = analysis.index.files.read(path)
+    return store.kind != "django" or b"django" in source or b"__main__" not in source
+
+
+def _is_sql_url(files: Files, variable: bytes, sources: list[str]) -> bool:
+    """Whether the variable is for a database that the lock library can write to, with a driver that the project has."""
+    if _NOT_THE_MAIN_ONE.search(variable) or any(_OTHER_DATABASE.search(files.read(path)) for path in sources):
+        return False
+    listings = (path for path in files.ending(".txt", ".in", ".toml", "Pipfile", ".cfg") if "docs/" not in path)
+    return any(_DRIVER.search(files.read(path)) for path in (*listings, *sources))
+
+
+def _engines(index: Index, path: str) -> Iterator[str]:
+    """The module's variables that hold an engine, whichever branch or helper makes it."""
+    if (module := index.module(path)) is None:
+        return
+    frame = index.frame(module)
+    for name, writes in module.body.bindings.items():
+        values = [frame.value(write.value) if isinstance(write.value, Call) else None for write in writes]
+        if all(isinstance(value, Outside) and _MAKES_ENGINE.fullmatch(value.path) for value in values):
+            yield name
 
 
 def _django(files: Files, settings: list[str]) -> Store | None:

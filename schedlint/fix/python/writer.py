@@ -7,12 +7,13 @@ from functools import partial
 from schedlint.analysis.placement import Placement, Unplaceable, nodes, place, sharing
 from schedlint.analysis.placement.forms import AroundStatements, InWrapper, OnDefinition
 from schedlint.analysis.registration import Registration
+from schedlint.checks.terms import good_hold
 from schedlint.fix import plan
 from schedlint.fix.changes import AddJobId, AddLock, Change, EnforceLock, Fixed, Left, Outcome, Request
 from schedlint.fix.files import refusal
 from schedlint.fix.python import layout, repairs
 from schedlint.fix.python.document import Declined, Document
-from schedlint.fix.python.library import Library, NoStore
+from schedlint.fix.python.library import Library
 from schedlint.fix.python.locking import Lock
 from schedlint.model import Schedule
 from schedlint.model.duration import describe_duration
@@ -21,7 +22,7 @@ from schedlint.source.scope import Module
 
 class Writer:
     def __init__(self, changes: Sequence[Change], request: Request) -> None:
-        self._changes = changes
+        self._changes = list(changes)
         self._request = request
         self._index = request.analysis.index
         self._placements: dict[str, Placement] = {}
@@ -31,7 +32,11 @@ class Writer:
         for position, change in enumerate(self._changes):
             if isinstance(change, AddLock):
                 try:
-                    self._placements[change.job.id] = place(self._index, change.job, self._registration(change))
+                    placement = place(self._index, change.job, self._registration(change))
+                    self._placements[change.job.id] = placement
+                    if placement.ticks_vary:
+                        hold = good_hold(change.job.schedule._replace(overridable=True))
+                        self._changes[position] = change._replace(terms=change.terms._replace(hold_s=hold))
                 except Unplaceable as reason:
                     self._decline(position, reason)
         self._decline_conflicts()
@@ -171,7 +176,7 @@ class Writer:
 
     def _decline(self, position: int, reason: Exception) -> None:
         change = self._changes[position]
-        step = reason.step if isinstance(reason, NoStore) else plan.by_hand(change)
+        step = (isinstance(reason, Declined) and reason.step) or plan.by_hand(change)
         self._declined[position] = Left(change.job, str(reason), step)
 
 
