@@ -17,8 +17,9 @@ from schedlint.source.values import Outside
 
 _MAKES_ENGINE = re.compile(r"sql(alchemy|model)\.[\w.]*create_(async_)?engine")
 _SIDE_CODE = re.compile(r"(^|/)(migrations|alembic|scripts?|tools?|examples?|docs?)/")
-_DRIVER = re.compile(rb"(?i)psycopg|asyncpg|pymysql|aiomysql|mysqlclient|mysqldb|sqlite")
-_OTHER_DATABASE = re.compile(rb"(?m)^\s*(from|import) (pymongo|motor|beanie|mongoengine|pyodbc|pymssql|oracledb)\b")
+_DRIVER = re.compile(rb"psycopg|asyncpg|pymysql|aiomysql|mysqlclient|mysqldb|sqlite")
+_OTHER_WORDS = (b"pymongo", b"motor", b"beanie", b"mongoengine", b"pyodbc", b"pymssql", b"oracledb")
+_OTHER_DATABASE = re.compile(rb"(?m)^\s*(from|import) (%s)\b" % b"|".join(_OTHER_WORDS))
 _NOT_THE_MAIN_ONE = re.compile(rb"MONGO|REDIS|VECTOR|GRAPH|INFLUX|TEST|READ|REPLICA|(^|_)RO_|SOURCE|LEGACY|EXTERNAL")
 _URL_VARIABLE = re.compile(rb"""(environ\[|environ\.get\(|getenv\()\s*["']((?:\w+_)?(?:DATABASE|DB)_UR[LI])["']""")
 _UNSUPPORTED = re.compile(rb"""["'](mssql|oracle|mongodb|clickhouse|snowflake|cockroachdb)[+:]|:memory:""")
@@ -59,10 +60,12 @@ def serves(analysis: Analysis, store: Store, path: str) -> bool:
 
 def _is_sql_url(files: Files, variable: bytes, sources: list[str]) -> bool:
     """Whether the variable is for a database that the lock library can write to, with a driver that the project has."""
-    if _NOT_THE_MAIN_ONE.search(variable) or any(_OTHER_DATABASE.search(files.read(path)) for path in sources):
+    # Looking for plain bytes first is several times as fast as the pattern alone.
+    suspects = (data for data in map(files.read, sources) if any(word in data for word in _OTHER_WORDS))
+    if _NOT_THE_MAIN_ONE.search(variable) or any(map(_OTHER_DATABASE.search, suspects)):
         return False
     listings = (path for path in files.ending(".txt", ".in", ".toml", "Pipfile", ".cfg") if "docs/" not in path)
-    return any(_DRIVER.search(files.read(path)) for path in (*listings, *sources))
+    return any(_DRIVER.search(files.read(path).lower()) for path in (*listings, *sources))
 
 
 def _engines(index: Index, path: str) -> Iterator[str]:
