@@ -6,6 +6,7 @@
     - io.micrometer.*.{gauge,gaugeCollectionSize,gaugeMapSize}
     - io.micrometer.*.{MultiGauge,Gauge}.*.register
     - io.prometheus.*.set
+    - ~*gauge*.set
 - effect: local-file
   label: removes local files
   calls:

@@ -33,9 +33,12 @@
   label: clears a cache in this process
   calls:
     - "*.cache_clear"
-    - gc.collect
     - importlib.reload
     - torch.cuda.empty_cache
+- effect: memory
+  label: changes this process's schedule
+  calls:
+    - ~*scheduler.{add_job,remove_job,reschedule_job,modify_job}
 - effect: memory
   label: acts on this process
   calls:

@@ -50,6 +50,12 @@
     - "{sqlalchemy,sqlmodel,flask_sqlalchemy}.*.commit"
     - ~*{session,db,sess}.commit
 - effect: db-write
+  label: deletes a record
+  repeatable: true
+  calls:
+    - ~*.{delete,adelete}
+  without-arguments: true
+- effect: db-write
   label: saves a record
   repeatable: true
   calls:

@@ -274,7 +274,7 @@
 - name: named
   title: a lock
   guess: true
-  call: "~*.{withLock,*WithLock,*WithinLock,*UnderLock,*InLock,runLocked,lockAndRun,tryLockAndRun,runExclusively}"
+  call: "~*.{withLock,*WithLock,*WithinLock,*UnderLock,*InLock,run*Locked,withLocking*,lockAndRun,tryLockAndRun,runExclusively}"
   wraps: true
   waits: null
 

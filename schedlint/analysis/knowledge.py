@@ -23,7 +23,7 @@ Entry = dict[str, Any]
 T = TypeVar("T")
 
 _CHOICE = re.compile(r"\{([^{}]*)\}")
-_LIBRARY = re.compile(r"([a-z_]\w*)\.")
+_LIBRARY = re.compile(r"([a-z_]\w*|\{[\w.,]*\})\.")
 
 
 @cache
@@ -69,7 +69,7 @@ class Patterns(Generic[T]):
             for pattern in listed(patterns):
                 receiver, last = _split(pattern)
                 if library := _LIBRARY.match(pattern):
-                    self.libraries.add(library[1])
+                    self.libraries.update(name.partition(".")[0] for name in expand(library[1]))
                 for name in expand(last):
                     if "*" in name:
                         self._wild.setdefault(name[0], []).append((name, (order, receiver, thing)))

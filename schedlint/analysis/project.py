@@ -2,16 +2,15 @@
 
 import gc
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from collections.abc import Mapping
 from functools import partial
 
-from schedlint.analysis import discovery, guards
+from schedlint.analysis import discovery, effects, guards
 from schedlint.analysis.copies import count_copies
 from schedlint.analysis.jobs import JobBuilder
-from schedlint.analysis.registration import Registration
 from schedlint.analysis.lock_stores import store_flaws
+from schedlint.analysis.registration import Registration
 from schedlint.analysis.unreadable import unreadable
 from schedlint.model import Project, Settings
 from schedlint.source.files import Files
@@ -34,7 +33,7 @@ class Analysis:
 def build_index(settings: Settings) -> Index:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     files = Files(settings.root, settings.exclude, settings.overlay)
-    libraries = discovery.libraries() | guards.libraries() if files.ending(".py") else set()
+    libraries = discovery.libraries() | guards.libraries() | effects.libraries() if files.ending(".py") else set()
     index = Index(files, [partial(Python, libraries=libraries)])
     if files.ending(*discovery.JVM_SUFFIXES):
         from schedlint.source.jvm.dialect import Jvm

@@ -146,15 +146,16 @@ class _Tracer:
         self.visits: Counter[Scope] = Counter()
         self.planned: set[Scope] = set()
         self.queue: deque[_Visit] = deque()
+        self.unseen: list[_Visit] = []
         self.wrapped: list[_Visit] = []
         self.complete = True
 
     def finish(self) -> Trace:
-        while self.queue or self.wrapped:
+        while self.queue or self.wrapped or self.unseen:
             if self.queue:
                 self._visit(self.queue.popleft())
-            elif not self.visits[(visit := self.wrapped.pop()).function.scope]:
-                self._visit(visit)  # its decorator hid the call from us
+            elif not self.visits[(visit := (self.wrapped or self.unseen).pop()).function.scope]:
+                self._visit(visit)  # its decorator or helper hid the call from us
         steps: list[Step] = []
         pending = self.roots[::-1]
         while pending:
@@ -245,6 +246,10 @@ class _Tracer:
             else:
                 self.follow(callee, step.args, step, step.depth + (not passed_in))
             if not step.known or not is_abstract(callee.scope) or self.index.overrides(callee.scope):
+                # A block that is handed to a helper runs, even if we lose sight of it inside that helper.
+                blocks = (frame.value(arg) for arg in (*call.args, *call.kwargs.values()) if isinstance(arg, Define))
+                if not _FILERS.fullmatch(call.name):
+                    self.unseen += (_Visit(each, None, step, step.depth) for each in blocks if isinstance(each, Func))
                 return
         if call.name == "publishEvent" and not step.on_failure:
             from schedlint.source.jvm.events import listeners

@@ -3,6 +3,7 @@
 import os
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +19,7 @@ _NEVER_WALKED = (
     ".git", ".hg", ".svn", ".tox", ".nox", ".venv", "venv", ".eggs", ".gradle", ".idea", ".mypy_cache", ".ruff_cache",
     ".terraform", "__pycache__", "__pypackages__", "node_modules", "site-packages", "dist-packages",
 )  # fmt: skip
+_MANY_PACKAGES = 3
 _TEST = re.compile(r"(^|/)(tests?|src/\w*Test\w*|src/it)/|(^|/)(test_[^/]*|[^/]*_test|tests|conftest)\.py$")
 _BUILD_OUTPUT = re.compile(r"(?:.*?/)??(?:build|dist|target)/")
 
@@ -38,6 +40,8 @@ class Files:
         for folder in self.vendored:
             walked = {path for path in walked if not path.startswith(f"{folder}/")}
         self.neighbours = Neighbours(self)
+        for folder in _installed_libraries(walked):
+            walked = {path for path in walked if not path.startswith(folder)}
         self.beside = self.neighbours.beside
         self.paths: list[str] = []
         self.tests: list[str] = []
@@ -112,6 +116,12 @@ def searchable(data: bytes) -> bytes:
     if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         data = data.decode("utf-16", "replace").encode()
     return data if b"\n" in data else data.replace(b"\r", b"\n")
+
+
+def _installed_libraries(walked: set[str]) -> list[str]:
+    """The folders that `pip install --target` has filled with other people's packages."""
+    folders = Counter(path.rpartition("/")[0] for path in walked if path.endswith(".dist-info") and "/" in path)
+    return [f"{folder}/" for folder, count in folders.items() if count >= _MANY_PACKAGES]
 
 
 def _is_build_output(path: str, walked: set[str]) -> bool:

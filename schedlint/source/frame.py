@@ -276,6 +276,9 @@ class Frame:
         if isinstance(last, Define) and "trailing" in last.scope.header.modifiers:  # Kotlin's `f { }`
             keywords[params[-1].name] = positional.pop()
         self.bound = {}
+        trailing = self.scope.module.language == "kotlin" and positional and isinstance(positional[-1].expr, Define)
+        if trailing and params and params[-1].name not in keywords:  # it skips the parameters that have defaults
+            self.bound[params.pop().name] = positional.pop()
         for param in params:
             if param.spread == "*":
                 self.bound[param.name], positional = self.given(Items(positional)), []

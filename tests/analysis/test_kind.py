@@ -67,6 +67,10 @@ SINGLETONS = {
         """,
     ),
     "a list that nothing fills": ("send_mail('a', 'b', 'c', ADMINS)", "ADMINS: list[str] = []"),
+    "a block that a helper passes on": (
+        "in_transaction(lambda: db.execute('DELETE FROM a'))",
+        "def in_transaction(block):\n    pending = Unit(block)\n    return pending",
+    ),
     "mail": ("send_mail('a', 'b', 'c', ['d'])", ""),
     "notes of its own runs": (
         "global last_run, runs\ndb.execute('DELETE FROM a')\nlast_run = time.time()\nruns += 1",
@@ -191,6 +195,11 @@ def test_the_telling_line_is_behind_an_injected_service(tmp_path):
     assert [(effect.kind, str(effect.span), len(effect.via)) for effect in job.effects] == [
         ("notify", "mailing.py:4", 1)
     ]
+
+
+def test_a_job_that_drops_its_own_cache_is_not_locked_unasked(tmp_path):
+    before = "price_cache = None\ndef forget():\n    global price_cache\n    price_cache = None"
+    assert job_with(tmp_path, "db.execute('DELETE FROM price')\nforget()", before).verdict.confidence == "medium"
 
 
 def test_an_error_report_is_not_the_work(tmp_path):

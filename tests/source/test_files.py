@@ -21,6 +21,11 @@ def test_a_checkout_under_an_ignored_folder_is_checked(tmp_path):
     assert Files(tmp_path / "build" / "checkout").paths == ["app.py"]
 
 
+def test_libraries_installed_into_a_folder_are_left_out(tmp_path):
+    installed = {f"libs/{name}{rest}": "" for name in "abc" for rest in ("-1.dist-info/RECORD", "/__init__.py")}
+    assert Files(write(tmp_path, {"app.py": "", **installed})).ending(".py") == ["app.py"]
+
+
 def test_exclude(tmp_path):
     files = Files(write(tmp_path, {"a.py": "", "old/b.py": ""}), exclude=["old"])
     assert files.ending(".py") == ["a.py"]

@@ -82,6 +82,10 @@ def test_a_module_named_like_a_library_does_not_hide_it(result):
     assert result({"app.py": "from redis import Redis\nresult = Redis", "shop/redis.py": ""}).path == "redis.Redis"
 
 
+def test_a_sibling_named_like_a_library_does_not_hide_it(result):
+    assert result({"app.py": "import stripe\nresult = stripe.Charge", "billing/stripe.py": ""}).path == "stripe.Charge"
+
+
 def test_a_library_object_keeps_the_names_that_led_to_it(result):
     source = """
         import redis

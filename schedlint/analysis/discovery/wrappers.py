@@ -18,6 +18,8 @@ _MAX_WRAPPERS = 4
 _MAX_ROWS = 200
 _MAX_INSTANCES = 1000
 _RUNNER = re.compile(r"to_thread|run_in_\w+|run_sync|submit|spawn|sync_to_async|async_to_sync|Thread")
+_OWN_RUNNER = re.compile(r"_*(safe_|maybe_)?(run|call|invoke|await)_\w+")
+_CALLABLE = re.compile(r"(^|_)(f|fn|func|function|callback|callable|coro|job|task)$")
 _LAUNCHER = re.compile(rf"{_RUNNER.pattern}|Process|start_soon|start_background_task|add_task")
 
 Work = Callable[[Frame], list[Ref]]  # the expressions that say which function a registration runs
@@ -72,7 +74,10 @@ def handed_in(index: Index, scope: Scope, within: Region | None = None) -> list[
     found = []
     for call in scope.body.calls:
         if within is None or call.within(within):
-            run = [*call.args[:2], *call.kwargs.values()] if _RUNNER.fullmatch(call.name) else []
+            runs = _RUNNER.fullmatch(call.name) or _OWN_RUNNER.match(call.name)
+            run = [*call.args[:2], *call.kwargs.values()] if runs else []
+            if not _RUNNER.fullmatch(call.name):  # the project's own helper may as well be given data
+                run = [arg for arg in run[:1] if isinstance(arg, (Name, Attr)) and _CALLABLE.search(arg.name)]
             if call.name in ("run", "call") and isinstance(call.callee, Attr) and scope.module.language != "python":
                 run = [call.callee.base]  # a Runnable
             expr = next((e for e in (call.callee, *run) if _is_variable(frame, e) and _holder(Ref(e, frame))), None)

@@ -28,6 +28,11 @@ _PAYLOAD_DEPTH = 2
 _QUERY = re.compile(r"(get|query|find|load|select)[A-Z]\w*")
 
 
+def libraries() -> set[str]:
+    """The top-level import names of the Python libraries whose effects we know."""
+    return knowledge.Patterns((entry["calls"], entry) for entry in knowledge.shipped("effects", "python")).libraries
+
+
 class Behaviour(NamedTuple):
     seen: list[Observation]
     effects: tuple[Effect, ...]
@@ -92,6 +97,8 @@ class Effects:
                 found = rules.observe(step)
                 if found is None or not found.role:
                     found = state.observe_call(step, site) or found
+                if site.name == "publishEvent" and step.inner:
+                    continue  # it does what its listeners do
                 callee = step.callee
                 hollow = step.known and isinstance(callee, Func) and not step.inner and is_abstract(callee.scope)
                 if found is None and (hollow or not is_harmless(step)):

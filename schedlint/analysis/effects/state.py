@@ -69,7 +69,7 @@ class ProcessState:
         name = _last_name(target)
         if _LEADS.fullmatch(name):
             return Observation(OWN_STATE, step, "records whether this process leads")
-        if write.op == "del" or _empties(write):
+        if write.op == "del" or _empties(write) or _removes_items(frame, write):
             return None if self._is_note(frame, target) else self._taken(step, name, "empties")
         if self._resets_tally(frame, write):
             return self._taken(step, name, "resets")
@@ -202,7 +202,7 @@ class ProcessState:
 def _is_added_to(frame: Frame, name: str) -> bool:
     """Whether any code puts things into a collection of this name. One that none does holds settings."""
     module, files = frame.scope.module, frame.index.files
-    adds = re.compile(re.escape(name.encode()) + _ADDING)
+    adds = re.compile(re.escape(name.encode()) + rb"(?<!\w" + re.escape(name.encode()) + rb")" + _ADDING)
     if adds.search(module.data):
         return True
     paths = files.containing(name, module.dialect.suffixes) if not name.startswith("_") else ()
@@ -242,6 +242,14 @@ def _is_row(frame: Frame, value: Value) -> bool:
         bases = frame.index.library_bases(value.scope)
         return "Entity" in value.scope.decorator_names or any(_ORM.match(base) for base in bases)
     return False
+
+
+def _removes_items(frame: Frame, write: Write) -> bool:
+    """Kotlin's `pending -= done`."""
+    if write.op != "-" or frame.scope.module.language != "kotlin":
+        return False
+    value = frame.value(write.target)
+    return _is_container(value) and "Atomic" not in getattr(value, "path", "")
 
 
 def _empties(write: Write) -> bool:

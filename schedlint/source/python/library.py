@@ -17,7 +17,7 @@ _Fold = Callable[[Frame, Outside, Args], Value | None]
 _TIMEDELTA = ("days", "seconds", "microseconds", "milliseconds", "minutes", "hours", "weeks")
 # Calls that give back the function, coroutine, query or collection that they are given.
 _PASSED_THROUGH = re.compile(
-    r"builtins\.(list|tuple|set|frozenset|sorted|reversed|iter|abs|staticmethod)|contextlib\.a?closing|copy\.\w*copy"
+    r"builtins\.(list|tuple|set|frozenset|sorted|reversed|iter|abs|staticmethod)|contextlib\.a?closing|copy\.\w*copy|tqdm\..*"
     r"|asgiref\.sync\.\w+|.*\.database_sync_to_async|textwrap\.dedent|sqlalchemy\.(.*\.)?text|psycopg2?\.sql\.SQL"
     r"|asyncio\.wait_for|functools\.wraps\.__call__|functools\.update_wrapper|contextlib\.\w*contextmanager"
     r"|schedlint\.runtime\..*\.singleton\.__call__"

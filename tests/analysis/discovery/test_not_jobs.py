@@ -62,3 +62,17 @@ def test_a_schedulers_subclass_is_no_job(tmp_path):
         }
     """
     assert analysed(tmp_path, {"Traced.java": source}).jobs == ()
+
+
+def test_a_loop_that_runs_its_parameter_through_a_helper(tmp_path):
+    source = """
+        import asyncio
+        async def repeat(func, gap):
+            while True:
+                await asyncio.sleep(gap)
+                await run_either_kind(func)
+        def tidy(): ...
+        asyncio.create_task(repeat(tidy, 30))
+    """
+    job = only_job(tmp_path, source)
+    assert (job.target, job.schedule.period_s) == ("tidy", 30)
