@@ -7,20 +7,22 @@ from schedlint.analysis.flow import sources
 from schedlint.analysis.trace import Step
 from schedlint.model import Evidence
 from schedlint.source.facts import Attr, Call, Expr, Name, Op, written
-from schedlint.source.values import Ref
+from schedlint.source.values import Func, Ref
 
 _MAX_CALLS_DOWN = 2
 _NARROWS = re.compile(
     r"a?(filter\w*|where|exclude|limit|iterator|yield_per|execution_options|stream\w*|paginate|Paginator|first|get|join"
     r"|fetchmany|count|distinct|group_by|islice|partitions|annotate)"
 )
+_JVM_NARROWS = re.compile(r"setMaxResults|queryForStream|getResultStream|scroll|take|subList")
+_LAZY_RESULT = re.compile(rb"\b(Stream|Cursor|Flux|Flow)<")
 _SAVES_CHANGES = frozenset({"commit", "bulk_update", "abulk_update"})
 # How a loop's source may be built from the query, besides by the calls that the job was seen to make.
 _FETCHES = frozenset({"fetchall", "all"})
 
 
 def unbounded_read(seen: list[Observation]) -> Evidence | None:
-    reads = [each for each in seen if each.whole_table]
+    reads = [each for each in seen if each.whole_table and not _is_paged(each.step)]
     if not reads:
         return None
     for effect in seen:
@@ -63,7 +65,19 @@ def _narrows(expr: Expr) -> bool:
 
 def _picks_few(expr: Expr) -> bool:
     """On the JVM, `stream` and `filter` work on a list that is already loaded."""
-    return _narrows(expr) and not (isinstance(expr, Call) and expr.name.startswith(("stream", "filter", "distinct")))
+    name = expr.name if isinstance(expr, Call) else ""
+    if name == "stream":
+        return written(expr).endswith(".query.stream")
+    return _JVM_NARROWS.fullmatch(name) is not None or (_narrows(expr) and not name.startswith(("filter", "distinct")))
+
+
+def _is_paged(read: Step) -> bool:
+    """A declared query with no filter that takes an argument is given a page. Its type may stream, too."""
+    if read.frame.scope.module.language == "python" or not isinstance(read.callee, Func):
+        return False
+    method = read.callee.scope
+    streams = _LAZY_RESULT.search(method.module.data, method.node.start_byte, method.node.end_byte) is not None
+    return streams or bool(read.args.all()) or read.frame.scope.mentions("startPage")
 
 
 def _streams(read: Observation, parts: list[Expr]) -> bool:

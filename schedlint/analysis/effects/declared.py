@@ -22,7 +22,8 @@ def stand_ins(index: Index, method: Scope) -> Iterator[tuple[str, Args | None]]:
         return
     if is_abstract(method) and owner.name.endswith(_PORTS) and not index.overrides(method):
         yield f"unimplemented.{owner.name}.{method.name}", None
-    yield from _annotations(index, method, owner)
+    # `@Modifying` says less than the `@Query` beside it.
+    yield from sorted(_annotations(index, method, owner), key=lambda each: each[0].endswith(".Modifying"))
     if is_abstract(method):
         marks = [path for path, _ in _annotations(index, owner, owner.parent or owner)]
         yield from ((f"{path}.{method.name}", None) for path in (*index.library_bases(owner), *marks))

@@ -15,7 +15,7 @@ _SETS_HEADER = frozenset({"set", "add", "put", "of", "header", "setHeader", "add
 def later_url(step: Step) -> Ref | None:
     """As in `client.post().uri(url)`."""
     for call in step.frame.scope.body.calls:
-        if call.name == "uri" and isinstance(call.callee, Attr) and call.callee.base is step.site:
+        if call.name == "uri" and isinstance(call.callee, Attr) and call.callee.base is step.args.call:
             return step.frame.args(call).get(0)
     return None
 
@@ -24,7 +24,7 @@ def added_column(step: Step) -> str | None:
     """jOOQ's `set(N, N.plus(1))` or MongoDB's `inc("n", 1)`. A second change may be what marks the row as done."""
     if step.path.startswith("org.jooq."):
         calls = step.frame.scope.body.calls
-        changes = [call for call in calls if call.name == "set" and step.site in call.callee.walk()]
+        changes = [call for call in calls if call.name == "set" and step.args.call in [*call.callee.walk()]]
         if len(changes) == 1 and len(changes[0].args) == 2:
             column, value = map(written, changes[0].args)
             return column.rpartition(".")[2].lower() if value in (f"{column}.plus", f"{column}.add") else None

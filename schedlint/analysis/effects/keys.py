@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from schedlint.analysis.effects.calls import model_of
+from schedlint.analysis.effects.entities import is_flushed
 from schedlint.analysis.effects.fluent import keys_around
 from schedlint.analysis.effects.observation import Observation
 from schedlint.analysis.effects.settling import DUPLICATE
@@ -153,6 +154,10 @@ def own_key(grant: Observation, schema: Schema) -> Key | None:
 
 def _by_unique_row(check: Observation, schema: Schema) -> Key:
     table, span = _table(check), check.step.span
+    looked_up = check.step.args.all() if check.role != "db-write" else []
+    for part in (part for ref in looked_up for part in _parts_besides_rows(ref)):
+        if _library_path(part).endswith(".randomUUID"):
+            return Key(span, _unstable_part(part))
     cause = f"`{table}` has no unique constraint, so two runs can both pass this check"
     return Key(span, Evidence(span, cause) if schema.has_unique_key(table) is False else None)
 
@@ -205,7 +210,10 @@ def _inserted_first(effect: Observation, inserts: list[Observation], schema: Sch
     for insert in inserts:
         near = insert.step.frame in frames or (insert.step.caller is not None and insert.step.caller.frame in frames)
         plain = "insert" in insert.label and not insert.repeatable
-        if near and plain and insert.step.order <= effect.step.order and schema.has_unique_key(_table(insert)):
+        # In one transaction, a later clash takes the grant back.
+        together = effect.role == "db-write" and is_flushed(effect.step) and is_flushed(insert.step)
+        in_time = together or insert.step.order <= effect.step.order
+        if near and plain and in_time and schema.has_unique_key(_table(insert)):
             return Key(insert.step.span)
         if near and insert.step.order < effect.step.order and _clash_skips(insert.step, effect.step):
             return _by_unique_row(insert, schema)

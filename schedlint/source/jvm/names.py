@@ -14,7 +14,9 @@ from schedlint.source.scope import Module, Scope
 from schedlint.source.values import UNKNOWN, Cls, Func, Obj, Outside, Package, Value
 
 _PRIMITIVES = frozenset({"boolean", "byte", "char", "double", "float", "int", "long", "short", "void"})
-_TOP_PACKAGES = frozenset({"cn", "com", "io", "jakarta", "java", "javax", "kotlin", "kotlinx", "net", "org", "tech"})
+_TOP_PACKAGES = frozenset(
+    {"cn", "com", "io", "jakarta", "java", "javax", "kotlin", "kotlinx", "net", "org", "software", "tech"}
+)
 
 
 class Names:
