@@ -131,6 +131,8 @@ def _ours(found: list[Running], weight: Weight) -> list[Running]:
         if each.workload.containers[0] is each.container
         and (weight == Weight.PRODUCTION or "/" not in each.container.image)
     ]
+    # An image that is filled in at deploy time is the one that was just built.
+    doubtful = [each for each in doubtful if UNKNOWN in _image(each) or "$" in _image(each)] or doubtful
     if len({_image(each) for each in doubtful}) < 2:
         return doubtful
     return [_opaque(each)._replace(origin=Origin("perhaps")) for each in doubtful]

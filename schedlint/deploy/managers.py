@@ -19,7 +19,10 @@ _MAKE_VARIABLE = re.compile(r"^(\w+) *[:?]?= *(.*)", re.MULTILINE)
 
 def supervised(call: Invocation, place: Place) -> Started:
     files = place.code.files
-    path = place.file(option(call.words[1:], ("-c", "--configuration")) or "supervisord.conf", call.workdir)
+    name = option(call.words[1:], ("-c", "--configuration")) or "supervisord.conf"
+    beside = paths.joined(paths.folder_of(call.span.path), paths.name_of(name))
+    exact = place.file(name, call.workdir, search=False)
+    path = exact or (beside if beside in files.known else place.file(name, call.workdir))
     copied = [source for source, target in place.image.copied if "supervisor" in target]
     in_image = [each for each in supervisord.configs(files) if any(paths.is_under(each, source) for source in copied)]
     return supervisord.programs(files, supervisord.included(files, path, in_image) if path else in_image, call)

@@ -12,12 +12,12 @@ _COUNT = re.compile(
     re.MULTILINE,
 )
 _DEFAULT = re.compile(r""" *(?::?-|:=|\| *default[( ]["']?)(\d+)""")
-_MAX_FILES = 24
+_MAX_FILES = _MAX_NAMES = 24
 
 
 def filled(files: Files, path: str, text: str) -> Iterator[tuple[str, str]]:
     """The text once for each file that gives its counts, with that file's path; else once, with its own."""
-    names = {found[2].rpartition(".")[2] for found in _COUNT.finditer(text)}
+    names = set(sorted({found[2].rpartition(".")[2] for found in _COUNT.finditer(text)})[:_MAX_NAMES])
     if not names:
         yield path, text
         return

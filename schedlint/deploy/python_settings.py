@@ -2,7 +2,7 @@
 
 from schedlint.deploy.workload import MANY, UNKNOWN, Variable, Variables
 from schedlint.model import Span
-from schedlint.source.facts import Attr, Const, Expr, Name
+from schedlint.source.facts import Attr, Const, Expr, Name, Op, Region
 from schedlint.source.frame import Frame
 from schedlint.source.index import Index
 from schedlint.source.values import Known
@@ -15,11 +15,29 @@ def module_setting(index: Index, path: str | None, name: str, variables: Variabl
     writes = [write for write in module.body.bindings.get(name, ()) if write.value] if module else []
     if module is None or not writes:
         return None
-    # The last assignment that always runs, and any on a branch after it.
-    first = max((i for i, write in enumerate(writes) if write.region is None), default=0)
-    texts = {text_of(index.frame(module), write.value, variables) for write in writes[first:] if write.value}
+    frame = index.frame(module)
+    runs = [(write, {_is_taken(frame, region, variables) for region in write.regions()}) for write in writes]
+    runs = [(write, taken) for write, taken in runs if False not in taken]
+    if not runs:
+        return None
+    # The last assignment that surely runs, and any on a branch after it.
+    first = max((i for i, (_, taken) in enumerate(runs) if None not in taken), default=0)
+    writes = [write for write, _ in runs[first:]]
+    texts = {text_of(frame, write.value, variables) for write in writes if write.value}
     agreed = texts.pop() if len(texts) == 1 else MANY if texts <= {MANY, UNKNOWN} else UNKNOWN
     return Variable(agreed, Span.at(module.path, writes[-1].line))
+
+
+def _is_taken(frame: Frame, region: Region, variables: Variables) -> bool | None:
+    """For a branch that compares a setting with a text: `if mode == "small"`."""
+    test = region.expr
+    if region.kind != "if" or not isinstance(test, Op) or test.op not in ("==", "!=") or len(test.operands) != 2:
+        return None
+    setting, wanted = test.operands
+    text = text_of(frame, setting, variables)
+    if UNKNOWN in text or not isinstance(wanted, Const) or not isinstance(wanted.value, str):
+        return None
+    return ((text.lower() == wanted.value.lower()) == (test.op == "==")) == region.holds
 
 
 def text_of(frame: Frame, expr: Expr, variables: Variables) -> str:

@@ -125,6 +125,57 @@ def test_a_chart_that_reads_files_into_a_secret(tmp_path):
     assert copies(tmp_path, {"c/Chart.yaml": "name: c", "c/templates/web.yaml": secret + deployment()}).steady == 3
 
 
+@pytest.mark.parametrize(
+    ("variables", "steady"), [("{}", 4), ("{MODE: big}", 8), ("{MODE: tiny}", 2), ("{MODE: $X}", None)]
+)
+def test_a_config_that_branches_on_a_variable(tmp_path, variables, steady):
+    config = """
+        import os
+        mode = os.environ.get("MODE", "usual").lower()
+        if mode == "tiny":
+            workers = 1
+        elif mode == "big":
+            workers = 4
+        else:
+            workers = 2
+    """
+    files = compose("gunicorn app:app", environment=variables) | {"gunicorn.conf.py": config}
+    assert copies(tmp_path, files).steady == steady
+
+
+@pytest.mark.parametrize(("image", "steady"), [("'{{ image }}'", 3), ("acme/other", None)])
+def test_a_tool_beside_a_jvm_service_is_no_copy(tmp_path, image, steady):
+    files = {
+        "app.py": "",
+        "pom.xml": "",
+        "src/main/java/App.java": """
+            import org.springframework.scheduling.annotation.*;
+            @EnableScheduling class App { @Scheduled(fixedRate = 60000) void tidy() {} }
+        """,
+        "web.yaml": deployment(container="").replace("shop:1", image),
+        "tool.yaml": deployment("replicas: 1", "", "tool").replace("shop:1", "acme/topics"),
+    }
+    assert copies(tmp_path, files).steady == steady
+
+
+@pytest.mark.parametrize(
+    ("command", "files"),
+    [
+        ("make a", {"Makefile": "a:\n\tmake a\n\tmake a\n"}),
+        ("honcho start", {"Procfile": "web: honcho start"}),
+        ("./e.sh", {"e.sh": ". ./e.sh\nsu app -c ./e.sh"}),
+    ],
+)
+def test_a_launcher_that_starts_itself_for_ever(tmp_path, command, files):
+    assert copies(tmp_path, compose(command) | files).steady is None
+
+
+def test_the_config_beside_a_script_is_preferred_to_a_namesake(tmp_path):
+    files = {"s.conf": "[program:a]\ncommand=flask run", "docker/s.conf": f"[program:a]\ncommand={WEB}"}
+    files["docker/e.sh"] = "supervisord -c /etc/s.conf"
+    assert copies(tmp_path, compose("docker/e.sh") | files).steady == 6
+
+
 def test_variables_in_a_secret(tmp_path):
     web = deployment(container="command: [gunicorn, 'app:app']\nenvFrom: [{secretRef: {name: web}}]")
     secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: web}\nstringData: {WEB_CONCURRENCY: '4'}"

@@ -9,6 +9,7 @@ from schedlint.analysis.copies.loading import Loading
 from schedlint.analysis.starts import FACTORIES
 from schedlint.deploy import paths
 from schedlint.deploy.deployments import Deployments, Running
+from schedlint.deploy.images import Origin
 from schedlint.deploy.knowledge import table
 from schedlint.deploy.process import Process
 from schedlint.deploy.workload import ONE, Count, Environment
@@ -88,7 +89,8 @@ class Shares:
         found = []
         for running in everything:
             service = running.origin.service
-            is_ours = service in services or len(self._services.folders) < 2
+            is_one_of_several_images = running.origin == Origin("perhaps")
+            is_ours = service in services or (len(self._services.folders) < 2 and not is_one_of_several_images)
             ranked = [each for role in ("jvm", "opaque") for each in running.processes if each.role == role]
             if ranked and not running.workload.transient and (is_ours or not service):
                 alone = not self._services.serves_requests(service or "")
