@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import gc
+import multiprocessing
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -60,8 +63,13 @@ class Plugin:
         cls._stdin = "-" in options.filenames
         cls._show_notes, cls._disable_noqa = options.schedlint_show_notes, options.disable_noqa
         # A program that calls flake8 again and again must see the files as they are now.
-        for remembered in (_may_schedule, _any_needs_analysis, _config_has_entries, _root, _saved_reports):
+        for remembered in (_may_schedule, _first_to_need_analysis, _config_has_entries, _root, _saved_reports):
             remembered.cache_clear()
+        # Forked workers inherit the result. Others start afresh, and analyse the project once each.
+        if multiprocessing.get_all_start_methods()[0] == "fork":
+            with suppress(Exception):  # it comes again in `run`, where it can be reported
+                if first := _first_to_need_analysis(cls._paths):
+                    _saved_reports(_root(first.parent, cls._paths), cls._show_notes, cls._disable_noqa)
 
     def run(self) -> Iterator[tuple[int, int, str, type[Plugin]]]:
         text = "".join(self._lines)
@@ -76,7 +84,7 @@ class Plugin:
 
     def _reports(self, path: Path, text: str) -> list[Report]:
         # Once one file of a run needs the analysis, asking it about the others is free.
-        if path.suffix != ".py" or not (_any_needs_analysis(self._paths) or needs_analysis(path, text)):
+        if path.suffix != ".py" or not (_first_to_need_analysis(self._paths) or needs_analysis(path, text)):
             return []
         root = _root(path.parent, self._paths)
         name = path.relative_to(root).as_posix()
@@ -104,12 +112,13 @@ def _may_schedule(module: str) -> bool:
 
 
 @cache
-def _any_needs_analysis(paths: tuple[str, ...]) -> bool:
-    return any(needs_analysis(file, _text_of(file)) for path in paths for file in _files_under(Path(path).resolve()))
+def _first_to_need_analysis(paths: tuple[str, ...]) -> Path | None:
+    files = (file for path in paths for file in _files_under(Path(path).resolve()))
+    return next((file for file in files if needs_analysis(file, _text_of(file))), None)
 
 
 def _files_under(path: Path) -> Iterator[Path]:
-    if path.is_file():
+    if path.suffix == ".py":
         yield path
     for folder, folders, names in os.walk(path):
         folders[:] = [name for name in folders if name[0] != "." and name not in ("site-packages", "node_modules")]
@@ -149,10 +158,16 @@ def _root(folder: Path, named: tuple[str, ...]) -> Path:
 @cache
 def _saved_reports(root: Path, show_notes: bool, disable_noqa: bool) -> dict[str, list[Report]] | Exception:
     """A failure is kept too, or every file would repeat the work that led to it."""
+    collecting = gc.isenabled()
+    gc.disable()
     try:
         return _analysed(root, {}, show_notes, disable_noqa)
     except Exception as error:
         return error
+    finally:
+        gc.freeze()  # or each collection in the rest of flake8's run would go through the analysis again
+        if collecting:
+            gc.enable()
 
 
 def _analysed(root: Path, overlay: dict[str, str], show_notes: bool, disable_noqa: bool) -> dict[str, list[Report]]:

@@ -41,7 +41,7 @@ def annotation(text):
 def command(text):
     variables.expand(text, {})
     with suppress(NotUnderstood):
-        shell.invocations(text, shell.Invocation(("sh",), HERE, {}, ""), ["web"], "start.sh")
+        shell.invocations(text, shell.Invocation(("sh",), HERE, {}, ""), ["web"], "start.sh", lambda *_: None)
 
 
 def helm_template(text):
