@@ -27,6 +27,7 @@ _FAR = 99
 
 # Names only break ties.
 _CHANGES = re.compile(
+    r"(?!.*\.(update|add|insert|remove)$)"  # these are as likely a collection's
     r"(.*[._])?(create|insert|add|update|upsert|delete|remove|purge|prune|expire|archive|cancel|mark|submit|send|post"
     r"|publish|notify|upload|charge|refund|destroy|terminate|save|bulk|cleanup)([_A-Z]\w*)?"
 )
@@ -143,7 +144,7 @@ def _without_shared_effect(seen: list[Observation], resolved: bool, name: str) -
     reach = _NEAR + (changes is not None and _SENDS.search(changes.step.written) is not None)
     if changes is not None and changes.step.depth <= min(reach, _depth(local) - 1):
         changes = changes._replace(label=f"calls `{changes.step.written}`, which by its name changes something shared")
-        if read is not None:
+        if read is not None and read.step.depth <= _NEAR + 1:
             return _verdict("singleton", "medium", f"it {read.label} and {changes.label}", changes)
     if (cached := _nearest(seen, SHARED_EFFECTS)) is not None and cached.step.depth <= min(_NEAR, _depth(local) - 1):
         return _verdict("singleton", "medium", f"it {cached.label}", cached)

@@ -34,6 +34,8 @@ def governs(attempt: Attempt, covered: list[Step], work: list[Step]) -> bool:
         covered = [step for step in covered if not reach.is_for_losers(step)]
     if take.wraps:
         return 2 * len(covered) >= len(work) > 0
+    if attempt.recipe["caught"] and work and all(step.site is take.step.site for step in work):
+        return True  # the insert is the whole job, and the losers expect to clash
     work = [step for step in work if step.site is not take.step.site]
     return 2 * len(covered) >= len(work) > 0 and take.step.depth <= _MAX_DEPTH + (take.loser == "nothing")
 
