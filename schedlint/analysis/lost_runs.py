@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from schedlint.analysis.flow import sources
 from schedlint.analysis.registration import Registration
-from schedlint.analysis.trace import Step, Trace
+from schedlint.analysis.steps import Step, Trace
 from schedlint.model import Job
 from schedlint.source.facts import Attr, Call, Const, Expr, Name, Op, written
 from schedlint.source.frame import Frame

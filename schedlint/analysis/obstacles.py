@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from schedlint.analysis.discovery import lifetime
 from schedlint.analysis.registration import Registration
-from schedlint.analysis.trace import Step, Trace
+from schedlint.analysis.steps import Step, Trace
 from schedlint.model import Job
 from schedlint.source.facts import Attr, Call, Expr, Name, Op, Write, written
 from schedlint.source.index import Index

@@ -44,6 +44,12 @@ LOCKED = {
         "def bill(shop):\n    WORK\ndef opened(row):\n    scheduler.add_job(bill, 'interval', minutes=5, args=[row.id])\nsignal.connect(opened)",
         "key=lambda shop: shop)",
     ),
+    "a-managers-method-for-each-row": (
+        "class Manager:\n    def plan(self):\n        for shop in load():\n"
+        "            scheduler.add_job(self.bill, 'interval', minutes=5, args=[shop.id])\n"
+        "    def bill(self, shop_id):\n        WORK\nManager().plan()",
+        "key=lambda self, shop_id: shop_id)",
+    ),
     "static-method": (
         "class Billing:\n    @staticmethod\n    def bill():\n        WORK\nscheduler.add_job(Billing.bill, 'interval', minutes=5)",
         '    @staticmethod\n    @locks.singleton("billing-bill", every="5m")\n    def bill():',
@@ -241,6 +247,13 @@ LEFT = {
         "            time.sleep(60)\ndef add(shop):\n    Biller(shop).start()\nfor shop in load():\n    add(shop)",
         "starve",
     ),
+    "a-manager-for-each-region": (
+        "class Manager:\n    def plan(self):\n        for shop in load():\n"
+        "            scheduler.add_job(self.bill, 'interval', minutes=5, args=[shop.id])\n"
+        "    def bill(self, shop_id):\n        WORK\nManager('eu').plan()\nManager('us').plan()",
+        "several instances",
+    ),
+    "every-second": (JOB + "scheduler.add_job(bill, 'cron', second='*')", "seconds apart"),
     "unknown-seconds": (JOB + "scheduler.add_job(bill, 'cron', second=pick())", "seconds apart"),
     "a-time-left-to-wait": (
         "def bill():\n    while True:\n        wait = config.due - now()\n        time.sleep(wait)\n        WORK\nbill()",

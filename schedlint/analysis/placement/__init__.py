@@ -17,7 +17,7 @@ def place(index: Index, job: Job, registration: Registration) -> Placement:
     if any(nodes.parse(scope.module.data).has_error for scope in (target.scope, registration.sites[0].frame.scope)):
         raise Unplaceable("its file has a syntax error")
     repeated = sharing.is_repeated(index, registration)
-    sharing.require_one_instance(index, target, repeated)
+    sharing.require_one_instance(index, target, repeated and not sharing.is_keyed_on_self(index, registration, target))
     if registration.loop is None:
         return Registered(index, job, registration, target, repeated).place()
     if len(registration.sites) > 1 or (repeated and sharing.own_params(target)):

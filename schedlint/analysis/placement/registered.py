@@ -57,8 +57,9 @@ class Registered:
             return self._place()
         calls = (use.site for use in self.registration.sites if isinstance(use.site, Call))
         parts = (part for call in calls for part in call.walk() if isinstance(part, Call))
-        if self.job.schedule.period_s is None and any(_has_open_seconds(part) for part in parts):
-            raise Unplaceable("its ticks may be seconds apart, and a hold could skip some")
+        period = self.job.schedule.period_s
+        if any(map(_has_open_seconds, parts)) if period is None else period <= 1:
+            raise Unplaceable("its ticks may be seconds apart, so no hold is sure to stop repeats and skip no tick")
         return self._place()._replace(ticks_vary=self.repeated and sharing.ticks_vary(self.use))
 
     def _place(self) -> Placement:

@@ -95,6 +95,15 @@ def require_one_instance(index: Index, target: Func, repeated: bool) -> None:
         raise Unplaceable(f"`{owner.name}` may have several instances that each do their own work, and {_STARVES}")
 
 
+def is_keyed_on_self(index: Index, registration: Registration, target: Func) -> bool:
+    """Whether one object schedules its own method for each row, as in `add_job(self.sync, args=[shop.id])`."""
+    calls = (use.site for use in registration.sites if isinstance(use.site, Call))
+    own = any(
+        written(arg) == f"self.{target.scope.name}" for call in calls for arg in (*call.args, *call.kwargs.values())
+    )
+    return own and registration.loop is None and bool(key_of(index, target, registration))
+
+
 def own_params(target: Func) -> tuple[Param, ...]:
     """Those that the scheduler fills."""
     return target.scope.header.params[1:] if target.receiver is not None else target.scope.header.params

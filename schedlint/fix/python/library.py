@@ -102,8 +102,8 @@ class Library:
     def _home(self, path: str) -> Home:
         root, request, files = self._roots[path], self._request, self._files
         if (python := self._pythons[path]) and python[0] < _RUNTIME_MINOR:
-            reason = f"{python[1]} runs it on Python 3.{python[0]}, and the lock library needs 3.{_RUNTIME_MINOR}"
-            raise Declined(reason, "Move to a newer Python, then run `schedlint fix` again.")
+            too_old = f"{python[1]} runs it on Python 3.{python[0]}, and the lock library needs 3.{_RUNTIME_MINOR}"
+            raise Declined(too_old, "Move to a newer Python, then run `schedlint fix` again.")
         if root not in self._stores:
             self._stores[root] = parse_store(request.store) if request.store else self._own_store(root)
         store = self._stores[root]
