@@ -1,7 +1,5 @@
 """`python -m schedlint`."""
 
-import sys
+from schedlint.cli import program
 
-from schedlint.cli import main
-
-sys.exit(main())
+program()

@@ -40,10 +40,6 @@ class Statement(NamedTuple):
         return not self.increments and self.verb != "call" and (self.verb != "insert" or self.upsert)
 
     @property
-    def skips_locked(self) -> bool:
-        return "skip locked" in self.text or "readpast" in self.text
-
-    @property
     def whole_table(self) -> bool:
         return self.verb == "select" and bool(self.table) and "?" not in self.text and not _LIMIT.search(self.text)
 

@@ -1,19 +1,18 @@
-"""Everything that one run of a job can reach, in order, with calls followed across files."""
+"""Follows a job's calls across files, nearest first."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter, deque
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from schedlint.analysis import guesses
-from schedlint.model import Span
+from schedlint.analysis.steps import Step, Trace
 from schedlint.source.facts import Attr, Call, Const, Define, Expr, Import, Name, Op, Region, Site, Write, written
 from schedlint.source.frame import Frame
 from schedlint.source.index import Index
 from schedlint.source.scope import Scope, is_abstract, is_stand_in
-from schedlint.source.values import UNKNOWN, Args, Func, Obj, Outside, Ref, Value
+from schedlint.source.values import Args, Func, Obj, Outside, Ref
 
 # Nearer calls are followed first, so what these limits cut is what says least about the job.
 _MAX_DEPTH = 7
@@ -25,8 +24,6 @@ _MAX_DECORATED_DEPTH = 2
 
 _LOG_LEVELS = frozenset({"trace", "debug", "info", "warn", "warning", "error", "exception", "critical", "log"})
 _LOGGER = re.compile(r"log\w*\.\w+$", re.IGNORECASE)
-# Catching these is a way to branch: on a wait that timed out, or a row that is not there.
-_EXPECTED = re.compile(r"Timeout|Empty|DoesNotExist|NotFound|NoResult|KeyError")
 # Library calls that run the function they are given, now or on another thread.
 _RUNNERS = re.compile(
     r"Thread|Process|submit|map|starmap|apply|spawn\w*|to_thread|run_\w+|call_soon\w*|on_commit|add_task|start_soon"
@@ -34,77 +31,6 @@ _RUNNERS = re.compile(
 )
 # Those that only file it away: it runs later, as another job.
 _FILERS = re.compile(r"add_\w*(job|schedule|listener|callback|handler|timer)\w*|enqueue\w*|async_task|Timer|do|connect")
-
-
-class Step:
-    """One site, in one activation of its function."""
-
-    __slots__ = (
-        "callback",
-        "callee",
-        "caller",
-        "depth",
-        "frame",
-        "guessed",
-        "inner",
-        "known",
-        "on_failure",
-        "order",
-        "site",
-    )
-
-    def __init__(self, site: Site, frame: Frame, caller: Step | None, depth: int) -> None:
-        self.site = site
-        self.frame = frame
-        self.caller = caller
-        self.depth = depth  # calls between it and the job's own body
-        self.order = 0
-        self.callee: Value = UNKNOWN
-        self.inner: list[Step] = []  # the steps of what it calls, unless an earlier step has them
-        self.known = False  # it calls the project's own code, and that code is in the trace
-        self.callback = False  # `inner` is a function that it was handed, not the one that it calls
-        self.guessed: bool = caller is not None and caller.guessed  # reached through a call resolved by name alone
-        self.on_failure: bool = (caller is not None and caller.on_failure) or _in_error_handler(site)
-
-    @property
-    def span(self) -> Span:
-        return self.frame.span(self.site)
-
-    @property
-    def path(self) -> str:
-        """The library function that it calls, if it does."""
-        return self.callee.path if isinstance(self.callee, Outside) else ""
-
-    @property
-    def written(self) -> str:
-        return written(self.site.callee) if isinstance(self.site, Call) else ""
-
-    @property
-    def args(self) -> Args:
-        return self.frame.args(self.site) if isinstance(self.site, Call) else Args(self.frame, None, [], {})
-
-    def stack(self) -> Iterator[Step]:
-        """This step, then the calls that led to it."""
-        step: Step | None = self
-        while step is not None:
-            yield step
-            step = step.caller
-
-    def regions(self) -> Iterator[tuple[Region, Frame]]:
-        """All the regions around it, in its own function and in its callers."""
-        return ((region, step.frame) for step in self.stack() for region in step.site.regions())
-
-    def __repr__(self) -> str:
-        return f"<{self.span} {self.path or self.written or type(self.site).__name__}>"
-
-
-class Trace(NamedTuple):
-    steps: list[Step]
-    frames: dict[Frame, Step | None]  # each activation, with the call that made it
-    complete: bool  # no limit cut it short
-
-    def calls(self) -> list[Step]:
-        return [step for step in self.steps if isinstance(step.site, Call)]
 
 
 class _Visit(NamedTuple):
@@ -302,15 +228,6 @@ class _Tracer:
 
 def _is_tiny(function: Scope) -> bool:
     return function.node.end_byte - function.node.start_byte < _TINY_BYTES
-
-
-def _in_error_handler(site: Site) -> bool:
-    region = site.region
-    while region is not None:
-        if region.kind == "except" and (region.expr is None or not _EXPECTED.search(written(region.expr))):
-            return True
-        region = region.parent
-    return False
 
 
 def _leaves_file(frame: Frame, call: Call) -> bool:

@@ -1,6 +1,7 @@
 """The command line. Each command is a module with `configure(parser)` and `run(args)`, imported only when chosen."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -27,6 +28,14 @@ _INTERRUPTED = 130
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see `{self.prog} --help`)")
+
+
+def program() -> NoReturn:
+    """The process's entry point. Its objects live until it ends, so looking for garbage would only waste time."""
+    gc.disable()
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

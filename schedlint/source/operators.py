@@ -46,6 +46,17 @@ def joined(parts: Sequence[Value]) -> Value:
     return Text(flat) if len(flat) < _MAX_ITEMS else UNKNOWN
 
 
+def extreme(pick: Callable[[list[float]], float]) -> Callable[[Frame, Outside, Args], Value | None]:
+    """Works out a call of `min` or `max`."""
+
+    def fold(frame: Frame, link: Outside, args: Args) -> Value | None:
+        values = [ref.value for ref in args.positional]
+        numbers = [value.number for value in values if value.number is not None]
+        return derived(pick(numbers), *values) if numbers and len(numbers) == len(values) else None
+
+    return fold
+
+
 def item_of(source: Value) -> Value:
     """What stands for any one item."""
     if isinstance(source, Items):

@@ -68,6 +68,10 @@ class Scope:
             self.module = parent.module
 
     @cached_property
+    def _mentioning(self) -> dict[tuple[str, ...], list[Scope]]:
+        return {}
+
+    @cached_property
     def header(self) -> Header:
         try:
             return self._lower_header(self)
@@ -130,6 +134,11 @@ class Scope:
 
     def scopes_mentioning(self, *needles: str) -> list[Scope]:
         """This scope and those inside it that hold one of these texts, outermost first. The others are not lowered."""
+        if needles not in self._mentioning:
+            self._mentioning[needles] = self._search(needles)
+        return self._mentioning[needles]
+
+    def _search(self, needles: tuple[str, ...]) -> list[Scope]:
         data, start, end = self.module.data, self.node.start_byte, self.node.end_byte
         offsets = []
         for needle in needles:

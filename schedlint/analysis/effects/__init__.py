@@ -15,7 +15,8 @@ from schedlint.analysis.effects.payload import own_payload
 from schedlint.analysis.effects.settling import settled
 from schedlint.analysis.effects.state import ProcessState
 from schedlint.analysis.schema import Schema
-from schedlint.analysis.trace import Step, Trace, trace_job
+from schedlint.analysis.steps import Step, Trace
+from schedlint.analysis.trace import trace_job
 from schedlint.model import Effect, EffectKind, Evidence
 from schedlint.source.facts import Call, Site, Write
 from schedlint.source.index import Index

@@ -4,7 +4,7 @@ import re
 
 from schedlint.analysis.effects.observation import SHARED_EFFECTS, Observation
 from schedlint.analysis.flow import sources
-from schedlint.analysis.trace import Step
+from schedlint.analysis.steps import Step
 from schedlint.model import Evidence
 from schedlint.source.facts import Attr, Call, Expr, Name, Op, written
 from schedlint.source.values import Func, Ref

@@ -12,7 +12,7 @@ from schedlint.analysis.effects.observation import EFFECTS, OPAQUE, OWN_INPUTS, 
 from schedlint.analysis.flow import sources
 from schedlint.analysis.knowledge import Entry, Patterns, listed
 from schedlint.analysis.sql import Statement, read_sql
-from schedlint.analysis.trace import Step
+from schedlint.analysis.steps import Step
 from schedlint.model import UsageError
 from schedlint.source.facts import Attr, Call, Const, Name, Op
 from schedlint.source.values import Args, Cls, Func, Obj, Outside, sketch

@@ -1,7 +1,7 @@
 """JPA's entities: a change to a loaded one is a write, and saving a new one is an insert."""
 
 from schedlint.analysis.effects.increments import is_increment
-from schedlint.analysis.trace import Step
+from schedlint.analysis.steps import Step
 from schedlint.source.facts import Attr, Call, Name, Op, Write
 from schedlint.source.scope import Scope
 from schedlint.source.values import Args, Cls, Func, Items, Known, Obj, Outside, Ref, Value

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from schedlint.analysis.trace import Step
+from schedlint.analysis.steps import Step
 from schedlint.source.facts import Attr, Call, Name, written
 from schedlint.source.frame import Frame
 from schedlint.source.values import Func, Obj, Outside, Ref

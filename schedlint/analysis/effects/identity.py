@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from schedlint.analysis.effects.observation import OWN_NAME, Observation
 from schedlint.analysis.effects.state import ProcessState
-from schedlint.analysis.trace import Step
+from schedlint.analysis.steps import Step
 from schedlint.source.facts import Attr, Call, Expr, Name, Op, Write, written
 from schedlint.source.frame import Frame
 

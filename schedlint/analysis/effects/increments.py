@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from schedlint.analysis.trace import Step
+from schedlint.analysis.steps import Step
 from schedlint.source.facts import Attr, Call, Const, Expr, Op
 from schedlint.source.values import Table, sketch
 

@@ -11,7 +11,7 @@ from schedlint.analysis.effects.settling import DUPLICATE
 from schedlint.analysis.flow import sources
 from schedlint.analysis.schema import Schema
 from schedlint.analysis.sql import read_sql
-from schedlint.analysis.trace import Step
+from schedlint.analysis.steps import Step
 from schedlint.model import Evidence, Key
 from schedlint.source.facts import Attr, Call, Const, Expr, Name, Op, written
 from schedlint.source.values import Func, Outside, Ref, Table, sketch

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, get_args
 
-from schedlint.analysis.trace import Step
+from schedlint.analysis.steps import Step
 from schedlint.model import EffectKind, Evidence
 from schedlint.model.effect import LOCAL_EFFECTS
 

@@ -4,7 +4,7 @@ import re
 
 from schedlint.analysis.effects.observation import OPAQUE, SHARED_READ, Observation
 from schedlint.analysis.flow import sources
-from schedlint.analysis.trace import Step
+from schedlint.analysis.steps import Step
 from schedlint.source.facts import Attr, Call, Expr, Site, Write, written
 from schedlint.source.values import Ref
 

@@ -5,7 +5,7 @@ import re
 from schedlint.analysis.effects.calls import by_increment
 from schedlint.analysis.effects.increments import is_increment
 from schedlint.analysis.effects.observation import DROPS_CACHE, OWN_STATE, Observation
-from schedlint.analysis.trace import Step, Trace
+from schedlint.analysis.steps import Step, Trace
 from schedlint.source.facts import Attr, Call, Const, Define, Expr, Name, Op, Region, Write, written
 from schedlint.source.frame import Frame
 from schedlint.source.values import Cls, Func, Items, Obj, Outside, Package, Table, Value

@@ -22,7 +22,7 @@ from schedlint.analysis.knowledge import Entry
 from schedlint.analysis.registration import Registration
 from schedlint.analysis.routes import Route, routes_to
 from schedlint.analysis.starts import starts_of
-from schedlint.analysis.trace import Step, Trace
+from schedlint.analysis.steps import Step, Trace
 from schedlint.model import Flag, Guard, Runtime
 from schedlint.source.facts import Expr, Region, Site, Write
 from schedlint.source.frame import Frame

@@ -10,7 +10,7 @@ from schedlint.analysis.guards.names import LockName, name_of
 from schedlint.analysis.guards.reach import Reach
 from schedlint.analysis.guards.takes import Take, sounds_like_lock, spelled, sql_of
 from schedlint.analysis.sql import read_sql
-from schedlint.analysis.trace import Step, Trace
+from schedlint.analysis.steps import Step, Trace
 from schedlint.source.facts import Call, Region
 from schedlint.source.scope import Scope
 from schedlint.source.values import Known, Obj, Outside, Ref, sketch

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from schedlint.analysis.knowledge import Entry, Patterns, entries, listed, shipped
-from schedlint.analysis.trace import Step
+from schedlint.analysis.steps import Step
 from schedlint.model import UsageError
 from schedlint.source.facts import Call, written
 from schedlint.source.frame import Frame

@@ -8,7 +8,7 @@ from schedlint.analysis.guards.attempts import Attempt
 from schedlint.analysis.guards.takes import sql_of
 from schedlint.analysis.schema import Schema
 from schedlint.analysis.sql import read_sql
-from schedlint.analysis.trace import Step
+from schedlint.analysis.steps import Step
 from schedlint.model import Guard
 from schedlint.source.facts import Attr, Call, Const, Write
 

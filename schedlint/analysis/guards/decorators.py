@@ -9,7 +9,8 @@ from schedlint.analysis.guards.catalog import Catalog
 from schedlint.analysis.guards.names import ingredients
 from schedlint.analysis.guards.takes import lock_object, takes_in
 from schedlint.analysis.registration import Registration
-from schedlint.analysis.trace import Step, Trace, trace_sites
+from schedlint.analysis.steps import Step, Trace
+from schedlint.analysis.trace import trace_sites
 from schedlint.model import Evidence, Span
 from schedlint.source.facts import Call, Exit, Expr, Name, Site
 from schedlint.source.frame import Frame

@@ -10,7 +10,7 @@ from schedlint.analysis.guards.attempts import Attempt
 from schedlint.analysis.guards.catalog import Idiom
 from schedlint.analysis.guards.names import ingredients
 from schedlint.analysis.guards.takes import sounds_like_lock, spelled, sql_of
-from schedlint.analysis.trace import Step
+from schedlint.analysis.steps import Step
 from schedlint.model import Evidence, Guard
 from schedlint.model.duration import describe_duration
 from schedlint.source.facts import Call, Op, Region, written

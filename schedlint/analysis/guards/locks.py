@@ -12,7 +12,7 @@ from schedlint.analysis.guards.attempts import Attempt
 from schedlint.analysis.guards.catalog import Catalog
 from schedlint.analysis.guards.names import is_none
 from schedlint.analysis.guards.takes import in_seconds, lock_object
-from schedlint.analysis.trace import Step, Trace
+from schedlint.analysis.steps import Step, Trace
 from schedlint.model import Evidence, Guard, LockTime
 from schedlint.source.facts import Call, Name
 from schedlint.source.values import Known, Outside, Table, sketch

@@ -6,7 +6,7 @@ import re
 
 from schedlint.analysis.guards.attempts import Attempt, on_lock_table
 from schedlint.analysis.guards.takes import calls_parameter, sounds_like_lock
-from schedlint.analysis.trace import Step, Trace
+from schedlint.analysis.steps import Step, Trace
 from schedlint.source.facts import Write
 from schedlint.source.frame import Frame
 from schedlint.source.scope import Scope

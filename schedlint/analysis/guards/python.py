@@ -9,7 +9,7 @@ from typing import Any
 from schedlint.analysis.guards.catalog import Catalog
 from schedlint.analysis.guards.takes import Take, spelled
 from schedlint.analysis.registration import Registration
-from schedlint.analysis.trace import Step
+from schedlint.analysis.steps import Step
 from schedlint.model import Evidence, Guard, LockTime
 from schedlint.source.facts import Call, written
 from schedlint.source.index import Index, Use

@@ -8,7 +8,8 @@ from collections import defaultdict
 from typing import Literal, NamedTuple
 
 from schedlint.analysis.guards.takes import Take
-from schedlint.analysis.trace import Step, Trace, is_logging
+from schedlint.analysis.steps import Step, Trace
+from schedlint.analysis.trace import is_logging
 from schedlint.source.facts import Attr, Call, Const, Exit, Expr, Name, Op, Region, Site, Write, written
 from schedlint.source.frame import Frame
 from schedlint.source.values import Func

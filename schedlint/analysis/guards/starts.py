@@ -12,7 +12,8 @@ from schedlint.analysis.guards.locks import guard_of
 from schedlint.analysis.guards.names import ingredients
 from schedlint.analysis.guards.takes import sounds_like_lock, spelled, takes_in
 from schedlint.analysis.routes import Route, routes_to
-from schedlint.analysis.trace import Step, trace_sites
+from schedlint.analysis.steps import Step
+from schedlint.analysis.trace import trace_sites
 from schedlint.model import Evidence, Guard
 from schedlint.source.facts import Attr, Call, Define, Expr, Import, Name, Op, Site, Write, written
 from schedlint.source.frame import Frame

@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import Literal
 
 from schedlint.analysis.guards.catalog import Catalog, Recipe, path_of
-from schedlint.analysis.trace import Step, Trace
+from schedlint.analysis.steps import Step, Trace
 from schedlint.source.facts import Attr, Call, Const, Expr, Name, Op, Site, Write, written
 from schedlint.source.frame import Frame
 from schedlint.source.values import Args, Cls, Func, Known, Obj, Outside, Ref, Value, sketch

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from schedlint.analysis.guards.catalog import Catalog, Idiom
 from schedlint.analysis.guards.takes import in_seconds
 from schedlint.analysis.registration import Registration
-from schedlint.analysis.trace import Step
+from schedlint.analysis.steps import Step
 from schedlint.model import Evidence, Runtime
 from schedlint.model.duration import describe_duration
 from schedlint.source.facts import Call, Name, Op, Region

@@ -10,7 +10,7 @@ from datetime import timedelta
 from schedlint.source.frame import Frame
 from schedlint.source.jvm.config import config_of
 from schedlint.source.jvm.durations import spring_duration
-from schedlint.source.operators import derived, item_of, joined
+from schedlint.source.operators import derived, extreme, item_of, joined
 from schedlint.source.values import UNKNOWN, Args, Cls, Func, Items, Known, Obj, Outside, Table, Text, Value
 
 _Fold = Callable[[Frame, Outside, Args], Value | None]
@@ -159,15 +159,6 @@ def _property(frame: Frame, link: Outside, args: Args) -> Value | None:
     return Known(default.value, key) if isinstance(default, Known) and default.known else None
 
 
-def _extreme(pick: Callable[[list[float]], float]) -> _Fold:
-    def fold(frame: Frame, link: Outside, args: Args) -> Value | None:
-        values = [ref.value for ref in args.positional]
-        numbers = [value.number for value in values if value.number is not None]
-        return derived(pick(numbers), *values) if numbers and len(numbers) == len(values) else None
-
-    return fold
-
-
 def _result(frame: Frame, link: Outside, args: Args) -> Value | None:
     """What the lambda of `lazy { }` or `x.let { }` gives."""
     function = args.positional[-1].value if args.positional else None
@@ -203,8 +194,8 @@ _BY_NAME: dict[str, _Fold] = {
 }
 _BY_PATH: dict[str, _Fold] = {
     "java.lang.String.valueOf": lambda frame, link, args: joined([args.value(0)]),
-    **dict.fromkeys(("java.lang.Math.max", "kotlin.maxOf", "kotlin.math.max"), _extreme(max)),
-    **dict.fromkeys(("java.lang.Math.min", "kotlin.minOf", "kotlin.math.min"), _extreme(min)),
+    **dict.fromkeys(("java.lang.Math.max", "kotlin.maxOf", "kotlin.math.max"), extreme(max)),
+    **dict.fromkeys(("java.lang.Math.min", "kotlin.minOf", "kotlin.math.min"), extreme(min)),
     **dict.fromkeys(("kotlin.lazy", "kotlin.run", "kotlin.with"), _result),
     **dict.fromkeys(
         ("java.lang.Integer.parseInt", "java.lang.Integer.valueOf", "java.lang.Long.parseLong",

@@ -48,6 +48,8 @@ class ModuleFinder:
             for top in self._by_name.get(first, ())
             if (stem := f"{top}/{rest}" if rest else top) in self._stems and self._importable(top, stem, importer)
         ]
+        if len(candidates) == 1:
+            return candidates[0]
         # In a repository of several services, the nearest one is meant, and never one that stands apart.
         candidates = [stem for stem in candidates if self._beside(importer, [f"{stem}.py"])]
         return max(candidates, key=lambda stem: (_shared_folders(stem, importer), -len(stem)), default=None)

@@ -9,7 +9,7 @@ from string import Formatter
 
 from schedlint.source.facts import Typed
 from schedlint.source.frame import Frame
-from schedlint.source.operators import derived, joined
+from schedlint.source.operators import derived, extreme, joined
 from schedlint.source.python import settings
 from schedlint.source.values import UNKNOWN, Args, Cls, Func, Items, Known, Obj, Outside, Table, Text, Value
 
@@ -48,15 +48,6 @@ def _convert(convert: Callable[[str], object]) -> _Fold:
             return derived(convert(value.value), value)  # type: ignore[arg-type]
         except (ArithmeticError, TypeError, ValueError):
             return None
-
-    return fold
-
-
-def _extreme(pick: Callable[[list[float]], float]) -> _Fold:
-    def fold(frame: Frame, link: Outside, args: Args) -> Value | None:
-        values = [ref.value for ref in args.positional]
-        numbers = [value.number for value in values if value.number is not None]
-        return derived(pick(numbers), *values) if numbers and len(numbers) == len(values) else None
 
     return fold
 
@@ -197,8 +188,8 @@ _BY_PATH: dict[str, _Fold] = {
     "builtins.getattr": _getattr,
     "builtins.int": _convert(int),
     "builtins.map": _map,
-    "builtins.max": _extreme(max),
-    "builtins.min": _extreme(min),
+    "builtins.max": extreme(max),
+    "builtins.min": extreme(min),
     "builtins.range": _range,
     "builtins.str": _convert(str),
     "builtins.super": _super,

@@ -11,7 +11,8 @@ from schedlint.analysis.guards.spring.annotations import classes_with, written_o
 from schedlint.analysis.guards.spring.declared import methods_in
 from schedlint.analysis.guards.takes import sounds_like_lock
 from schedlint.analysis.registration import Registration
-from schedlint.analysis.trace import Step, Trace, trace_job
+from schedlint.analysis.steps import Step, Trace
+from schedlint.analysis.trace import trace_job
 from schedlint.model import Evidence, Guard, LockTime
 from schedlint.source.facts import Call, written
 from schedlint.source.frame import Frame

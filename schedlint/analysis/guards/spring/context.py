@@ -13,7 +13,7 @@ from schedlint.analysis.guards.spring.declared import annotated_locks
 from schedlint.analysis.guards.spring.monitors import monitors
 from schedlint.analysis.guards.spring.setup import keeps_alive
 from schedlint.analysis.registration import Registration
-from schedlint.analysis.trace import Step, Trace
+from schedlint.analysis.steps import Step, Trace
 from schedlint.model import Evidence, Flag, Guard
 from schedlint.source.index import Index
 from schedlint.source.jvm.packages import SUFFIXES

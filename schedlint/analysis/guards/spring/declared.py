@@ -11,7 +11,7 @@ from schedlint.analysis.guards.spring import shedlock
 from schedlint.analysis.guards.spring.annotations import on_method
 from schedlint.analysis.guards.takes import Take
 from schedlint.analysis.registration import Registration
-from schedlint.analysis.trace import Step, Trace
+from schedlint.analysis.steps import Step, Trace
 from schedlint.model import Guard
 from schedlint.source.facts import Exit
 from schedlint.source.frame import Frame

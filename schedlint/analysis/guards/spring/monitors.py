@@ -8,7 +8,7 @@ from schedlint.analysis.guards.attempts import Attempt
 from schedlint.analysis.guards.catalog import Catalog, Recipe
 from schedlint.analysis.guards.spring.declared import methods_in, whole_method
 from schedlint.analysis.guards.takes import Take
-from schedlint.analysis.trace import Trace
+from schedlint.analysis.steps import Trace
 from schedlint.source.facts import Call
 
 _MONITOR = Recipe({"name": "jdk", "title": "a `synchronized` lock", "scope": "process", "waits": True})

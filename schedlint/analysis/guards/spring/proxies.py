@@ -7,7 +7,7 @@ from functools import cache
 from schedlint.analysis.guards.spring import builds
 from schedlint.analysis.guards.spring.annotations import classes_with, declarations, on_method, written_on
 from schedlint.analysis.registration import Registration
-from schedlint.analysis.trace import Step
+from schedlint.analysis.steps import Step
 from schedlint.model import Evidence, Span
 from schedlint.source.facts import Attr, Call, Define, Name
 from schedlint.source.frame import Frame

@@ -10,7 +10,7 @@ from schedlint.analysis.guards.spring.annotations import library_path
 from schedlint.analysis.guards.spring.setup import Setup, keeps_alive, own_scheduler, setup_for
 from schedlint.analysis.lock_tables import name_limit
 from schedlint.analysis.registration import Registration
-from schedlint.analysis.trace import Step
+from schedlint.analysis.steps import Step
 from schedlint.model import Evidence, Guard, LockTime, Span
 from schedlint.source.facts import written
 from schedlint.source.frame import Frame
