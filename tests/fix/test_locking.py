@@ -253,7 +253,7 @@ LEFT = {
         "    def bill(self, shop_id):\n        WORK\nManager('eu').plan()\nManager('us').plan()",
         "several instances",
     ),
-    "every-second": (JOB + "scheduler.add_job(bill, 'cron', second='*')", "seconds apart"),
+    "a-trigger-with-no-fields": (JOB + "from apscheduler.triggers.cron import CronTrigger\nscheduler.add_job(bill, CronTrigger())", "seconds apart"),
     "unknown-seconds": (JOB + "scheduler.add_job(bill, 'cron', second=pick())", "seconds apart"),
     "a-time-left-to-wait": (
         "def bill():\n    while True:\n        wait = config.due - now()\n        time.sleep(wait)\n        WORK\nbill()",

@@ -57,8 +57,10 @@ class Registered:
             return self._place()
         calls = (use.site for use in self.registration.sites if isinstance(use.site, Call))
         parts = (part for call in calls for part in call.walk() if isinstance(part, Call))
+        seconds = [part.kwargs["second"] for part in parts if "second" in part.kwargs]
         period = self.job.schedule.period_s
-        if any(map(_has_open_seconds, parts)) if period is None else period <= 1:
+        # "Every second" is believed only if written out: a trigger with no fields in view reads the same.
+        if not all(map(_is_one_number, seconds)) if period is None else period <= 1 and not seconds:
             raise Unplaceable("its ticks may be seconds apart, so no hold is sure to stop repeats and skip no tick")
         return self._place()._replace(ticks_vary=self.repeated and sharing.ticks_vary(self.use))
 
@@ -267,9 +269,8 @@ class Registered:
         return isinstance(value, Func) and value.scope is self.function
 
 
-def _has_open_seconds(call: Call) -> bool:
-    second = call.kwargs.get("second")
-    return second is not None and not (isinstance(second, Const) and str(second.value).isdigit())
+def _is_one_number(expr: Expr) -> bool:
+    return isinstance(expr, Const) and str(expr.value).isdigit()
 
 
 def _may_change_settings(site: Site) -> bool:
