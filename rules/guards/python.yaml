@@ -412,7 +412,7 @@
 - name: skip-locked
   title: rows with `SKIP LOCKED`
   kind: claim
-  call: ["~*.{select_for_update,with_for_update}"]
+  call: ["~*.{select_for_update,with_for_update,*lock*}", "~*lock*"]
   when: {skip_locked: true}
   sql: \bskip locked\b|\breadpast\b
   loser: nothing

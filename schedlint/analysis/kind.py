@@ -33,7 +33,7 @@ _CHANGES = re.compile(
 )
 _SENDS = re.compile(r"\.(send|notify|publish)\w*$")
 _WARMS = re.compile(r"cache|preload|warm|reload")
-_REPORTS_ITSELF = re.compile(r"heart ?beat|\bbeat$|keep ?alive|liveness")
+_REPORTS_ITSELF = re.compile(r"heart ?beat\b|\bbeat$|keep ?(alive|session)|liveness|report state")
 _ELECTS = re.compile(
     r"\b(elect(ion|or)?|leader(ship)?|primary)\b.*\b(check|monitor|loop|renew|maintain|run|watch)"
     r"|(renew|maintain|elect) leader"
@@ -87,6 +87,8 @@ def _by_evidence(seen: list[Observation], resolved: bool, name: str) -> Verdict:
     if _REPORTS_ITSELF.search(name) and (read is None or shared.repeatable):
         return _verdict("per-node", "low", f"it {shared.label}, and its name says that it reports on itself", shared)
 
+    if _REPORTS_ITSELF.search(name):
+        return Verdict("unclear", "low", f"it {shared.label}, but is named as a heartbeat", (shared.evidence,))
     if _ELECTS.search(name) and shared.role == "db-write":
         return Verdict(
             "unclear", "low", "it may be the election that every process must take part in", (shared.evidence,)

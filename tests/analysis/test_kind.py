@@ -202,6 +202,18 @@ def test_a_job_that_drops_its_own_cache_is_not_locked_unasked(tmp_path):
     assert job_with(tmp_path, "db.execute('DELETE FROM price')\nforget()", before).verdict.confidence == "medium"
 
 
+def test_skip_locked_through_the_projects_own_helper(tmp_path):
+    body = "s = Session()\nfor row in s.scalars(with_row_locks(select(Row), skip_locked=True)):\n    s.add(Row())"
+    assert (
+        job_with(
+            tmp_path,
+            body,
+            "def with_row_locks(query, **options):\n    return query.with_for_update(**dict(options.items()))",
+        ).guard.kind
+        == "claim"
+    )
+
+
 def test_an_error_report_is_not_the_work(tmp_path):
     body = "try:\n    RATES.update(requests.get('u').json())\nexcept OSError:\n    send_mail('a', 'b', 'c', ['d'])"
     assert job_with(tmp_path, body, "RATES = {}").kind == "per-node"

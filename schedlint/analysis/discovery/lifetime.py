@@ -18,6 +18,7 @@ _STOP = re.compile(
     rf"{_STOPPING}|\.(is_?set|wait)$|^((self|this|cls|\w*(app|bot|server|service|state|updater|settings|config|globals?))\.)*\w*({_GOING})(_?flag|\.value|\.get)?$",
     re.IGNORECASE,
 )
+_ONE_OPERATION = re.compile(r"(job|run|task|request|session|execution|build|upload)_id")
 _RUN_LIMIT = re.compile(r"repetitions|repeats|runs|iterations|times|cycles")
 _UP = re.compile(r"(running|alive|active|started)$", re.IGNORECASE)
 # A flag on one of these tells of its life, not of the process's.
@@ -140,6 +141,8 @@ def _is_enclosed(scope: Scope, loop: Region) -> bool:
     parent = scope.parent
     if region is not None or parent is None or parent.kind != "function":
         return region is not None
+    if any(_ONE_OPERATION.fullmatch(param.name) and scope.mentions(param.name) for param in parent.header.params):
+        return True
     is_lifespan = "lifespan" in parent.name or any(param.name.endswith("app") for param in parent.header.params)
     cleans_up = (call.name in ("set", "cancel", "join") for call in parent.body.calls if _is_in(call, "finally"))
     goes_on = parent.name == "main" or any(map(is_endless, parent.body.loops))

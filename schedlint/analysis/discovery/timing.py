@@ -114,7 +114,7 @@ def _period(spec: Entry, given: Given, form: Form, depth: int) -> Schedule | Non
     default = None if given.open else spec.get("default")
     if default == "once":
         return None
-    return interval(default) if units else Schedule(default and float(default))
+    return interval(default, *map(given.value, parts)) if units else Schedule(default and float(default))
 
 
 def _trigger(value: Value, outer: Given, form: Form, depth: int) -> Schedule | None:
@@ -143,7 +143,7 @@ def _trigger_spec(value: Value, outer: Given, form: Form) -> tuple[Entry, Given]
         return (spec, of_call(value.args, spec)) if spec and value.args.keywords else None
     for link in value.links() if isinstance(value, Outside) else ():
         if spec := patterns.first(link.path):
-            given = of_call(link.args, spec) if link.args else Given({})
+            given = of_call(link.args, spec) if link.args else Given({}, open=True)  # known by its type alone
             return spec, given.plus(Given({"value": next(iter(outer.named.values())).frame.given(value)}))
     return None
 

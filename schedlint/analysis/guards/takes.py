@@ -206,7 +206,16 @@ def takes_in(catalog: Catalog, trace: Trace) -> list[Take]:
     described = {take.call for take in found if take.recipe.own}
     found = [take for take in found if described.isdisjoint(_callers(take))]
     wrappers = {site for take in found for site in _callers(take)}
-    return [take for take in found if take.recipe.own or wrappers.isdisjoint((take.call, take.step.site))]
+    # `skip_locked=True` says what a wrapper does, even where its inside does not.
+    return [
+        take
+        for take in found
+        if take.recipe.own or _is_marked_claim(take) or wrappers.isdisjoint((take.call, take.step.site))
+    ]
+
+
+def _is_marked_claim(take: Take) -> bool:
+    return take.recipe.kind == "claim" and bool(take.recipe["when"])
 
 
 def _callers(take: Take) -> list[Site]:

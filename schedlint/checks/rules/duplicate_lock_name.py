@@ -18,8 +18,14 @@ def check(project: Project) -> Iterator[Problem]:
         distinct = {_work(job): (job, lock) for job, lock in sharers}
         for job, lock in sharers:
             rival = next((pair for work, pair in distinct.items() if work != _work(job)), None)
-            if rival or job.per_item:
+            if rival or (job.per_item and _differs_by_item(job)):
                 yield _problem(job, lock, rival)._replace(job=job, cause=cause)
+
+
+def _differs_by_item(job: Job) -> bool:
+    """By its arguments or, for a method or closure, by what it is bound to."""
+    name = job.id.rpartition("::")[2]
+    return bool(job.arguments) or "." in name or "<lambda>" in name
 
 
 def _work(job: Job) -> tuple[object, str]:

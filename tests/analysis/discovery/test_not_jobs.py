@@ -76,3 +76,28 @@ def test_a_loop_that_runs_its_parameter_through_a_helper(tmp_path):
     """
     job = only_job(tmp_path, source)
     assert (job.target, job.schedule.period_s) == ("tidy", 30)
+
+
+def test_a_loop_that_serves_one_run(tmp_path):
+    source = """
+        import asyncio
+        def watch(run_id):
+            async def renew():
+                while True:
+                    await runs.touch(run_id)
+                    await asyncio.sleep(30)
+            return asyncio.create_task(renew())
+    """
+    assert analysed(tmp_path, source).jobs == ()
+
+
+def test_a_trigger_known_only_by_its_type_has_no_period(tmp_path):
+    source = """
+        from apscheduler.schedulers.background import BackgroundScheduler
+        from apscheduler.triggers.cron import CronTrigger
+        def trigger_of(row) -> CronTrigger:
+            return row.trigger
+        def tidy(): ...
+        BackgroundScheduler().add_job(tidy, trigger_of(load()))
+    """
+    assert only_job(tmp_path, source).schedule.period_s is None
