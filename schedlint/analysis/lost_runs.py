@@ -17,7 +17,9 @@ _NEAR = 2  # calls below the job's body
 _RETIMES = re.compile(rb"\.(reschedule(_job)?|modify(_job)?|run_job|change_interval|func)\(")
 _QUERIES = re.compile(r"execute|filter|filter_by|where|find|fetch|fetchrow|query|exclude")
 _SETTINGS = re.compile(r"(?i)(^|\.)_?(environ|environ\.get|getenv|env|settings|config|conf|args|options)$")
-_SHARE = re.compile(r"(?i)(\w+_)?(shard|partition|tenant|region|worker|instance|node)(_?(id|name|index|number))?")
+_SHARE = re.compile(
+    r"(?i)sys\.argv|(\w+_)?(shard|partition|tenant|region|worker|instance|node)(_?(id|name|index|number))?"
+)
 _SWITCH = re.compile(r"(?i)enable|disable|(^|_)(run|role|leader|primary|master)(_|$)")
 _WINDOWS = {"minute": 60, "hour": 3600, "tm_min": 60, "tm_hour": 3600}
 
@@ -39,7 +41,9 @@ def reasons(index: Index, job: Job, registration: Registration, trace: Trace) ->
 def _settings_in(expr: Expr, frame: Frame) -> Iterator[str]:
     """The names of the settings, variables and command-line options that a value comes from."""
     for part in (ref.expr for ref in sources(Ref(expr, frame), through_calls=False)):
-        if isinstance(part, Attr) and _SETTINGS.search(written(part.base)):
+        if isinstance(part, (Name, Attr)) and part.name == "argv":
+            yield "sys.argv"
+        elif isinstance(part, Attr) and _SETTINGS.search(written(part.base)):
             yield part.name
         elif isinstance(part, (Call, Op)) and _SETTINGS.search(written(part)):
             keys = part.args[:1] if isinstance(part, Call) else part.operands[1:]

@@ -51,7 +51,11 @@ CASES = {
     "unstable name": (locked(unstable_name=seen(31), name=None), ["error unstable-lock-name"]),
     "invalid": (locked(invalid=seen(31), hold=time(None)), ["error invalid-lock"]),
     "defects of a local lock": (job(guards=(guard("local-lock", blocks=seen(31)),)), ["error local-lock"]),
-    "one name for every tenant": (job(per_item=True, guards=(lock(),)), ["warning duplicate-lock-name"]),
+    "one name for every tenant": (
+        job(per_item=True, arguments="tenant", guards=(lock(),)),
+        ["warning duplicate-lock-name"],
+    ),
+    "the same call, added in a loop": (job(per_item=True, guards=(lock(),)), []),
     "a name per tenant": (job(per_item=True, guards=(lock(keyed=True),)), []),
     "hold equals rate": (locked(hold=time(300)), ["error hold-exceeds-period"]),
     "hold equals delay": (job(schedule=DELAY, guards=(lock(hold=time(300)),)), []),
