@@ -29,7 +29,29 @@ def test_prose_is_not_sql(text):
 
 def test_any_order_of_words_is_read_or_refused():
     rng = random.Random(7)
-    words = "select insert into update set delete from with ( ) ? a = + , on conflict -- /* */ \n".split(" ")
+    words = [
+        "select",
+        "insert",
+        "into",
+        "update",
+        "set",
+        "delete",
+        "from",
+        "with",
+        "(",
+        ")",
+        "?",
+        "a",
+        "=",
+        "+",
+        ",",
+        "on",
+        "conflict",
+        "--",
+        "/*",
+        "*/",
+        "\n",
+    ]
     for _ in range(2000):
         statement = read_sql(" ".join(rng.choices(words, k=rng.randint(1, 12))))
         assert statement is None or statement.verb in ("select", "insert", "update", "delete")
