@@ -83,6 +83,7 @@
   repeatable: true
   calls:
     - "{software.amazon.awssdk,com.amazonaws,io.minio,com.aliyun.oss}.*.{putObject,copyObject,deleteObject,deleteObjects,removeObject}"
+    - org.eclipse.jgit.*.push
     - com.azure.storage.*.{upload*,delete*,beginCopy,copyFromUrl}
     - com.google.cloud.storage.*.{create,delete}
 

@@ -40,6 +40,11 @@
   calls:
     - ~*scheduler.{add_job,remove_job,reschedule_job,modify_job}
 - effect: memory
+  label: sets up this process's logging or environment
+  calls:
+    - logging.*.{dictConfig,fileConfig,setLevel}
+    - os.environ.update
+- effect: memory
   label: acts on this process
   calls:
     - os.{kill,killpg,_exit}

@@ -104,6 +104,7 @@
     - "{boto3,aioboto3,aiobotocore,minio}.*.{put_object,fput_object,upload_file,upload_fileobj,copy_object,delete_object,delete_objects,remove_object}"
     - google.cloud.storage.*.{upload_from_*,delete,delete_blob}
     - azure.storage.*.{upload_blob,delete_blob}
+    - git.*.push
     - django.core.files.storage.*.{save,delete}
     - ~*{s3,bucket,storage,client}*.{put_object,upload_file,upload_fileobj,delete_object,delete_objects,upload_blob}
 
@@ -134,3 +135,4 @@
   label: calls another service
   calls:
     - "{requests,httpx,aiohttp,niquests,urllib3,http.client}.*.request"
+    - urllib.request.Request

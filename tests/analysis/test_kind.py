@@ -124,6 +124,7 @@ SINGLETONS = {
 PER_NODE = {
     "cache": ("RATES.update(requests.get('u').json())", "RATES = {}"),
     "a token": ("AUTH['bearer'] = httpx.post('u').json().get('token')", "AUTH = {}"),
+    "log levels": ("logging.config.dictConfig(requests.get('u').json())", "import logging.config"),
     "global": ("global rates\nrates = db.execute('SELECT * FROM rate').fetchall()", "rates = None"),
     "buffer": (
         "rows = list(BUFFER)\nBUFFER.clear()\ndb.execute('INSERT INTO hit VALUES (%s)', rows)",

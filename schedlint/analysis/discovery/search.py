@@ -13,7 +13,7 @@ from schedlint.analysis.knowledge import Patterns, listed
 from schedlint.source.facts import Attr, Call, Name, Op, written
 from schedlint.source.index import Index, Use
 from schedlint.source.scope import Module, Scope
-from schedlint.source.values import Cls, Func, Outside, Ref
+from schedlint.source.values import Cls, Func, Obj, Outside, Ref
 
 
 class Match(NamedTuple):
@@ -107,6 +107,8 @@ def _decorators(scope: Scope) -> Iterator[Call]:
 def _fits(use: Use, call: Call, patterns: Patterns[Form], form: Form) -> bool:
     frame = use.frame
     callee = frame.value(call.callee)
+    if isinstance(callee, Func) and any(map(patterns.first, _mixed_into(callee, frame.index))):
+        return True
     if isinstance(callee, (Func, Cls)):
         # Only a project's own entries name its own code.
         # On the JVM a name includes its package, so a copy of a library inside the project is known by it.
@@ -122,6 +124,16 @@ def _fits(use: Use, call: Call, patterns: Patterns[Form], form: Form) -> bool:
     # A scheduler kept on a framework's object (`app.state.scheduler`) has that framework's path.
     as_written = any(patterns.first("", text) for text in (written(call.callee), callee.path))
     return as_written or (form.get("loose", False) and timing.recognised(given, form))
+
+
+def _mixed_into(method: Func, index: Index) -> list[str]:
+    """The library's methods that a mixin's method hands its arguments on to."""
+    scope, made = method.scope, method.receiver
+    if not isinstance(made, Obj) or scope.owner is None or not scope.mentions(f"super().{scope.name}("):
+        return []
+    # A direct subclass is followed as a wrapper, but a mixin does not say what its `super` is.
+    bases = [] if index.library_bases(scope.owner) else index.library_bases(made.scope)
+    return [f"{base}.{scope.name}" for base in bases]
 
 
 def _own_names(scope: Scope) -> list[str]:

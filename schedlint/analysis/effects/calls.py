@@ -193,7 +193,7 @@ def _has_filter(args: Args) -> bool:
 
 
 def _http_method(args: Args) -> str:
-    values = (ref.value for ref in args.all()[:3])
+    values = (ref.value for ref in (*args.all()[:3], *filter(None, [args.get(None, "method")])))
     names = (value.name if isinstance(value, Outside) else (value.text or "").upper() for value in values)
     return next((name for name in names if name in ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")), "")
 

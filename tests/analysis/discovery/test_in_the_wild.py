@@ -1,4 +1,4 @@
-"""Shapes from real applications that look like jobs and are not, beside their twins that are."""
+"""Shapes from real applications: jobs that are easy to miss, and look-alikes that are not jobs."""
 
 import pytest
 
@@ -101,3 +101,19 @@ def test_a_trigger_known_only_by_its_type_has_no_period(tmp_path):
         BackgroundScheduler().add_job(tidy, trigger_of(load()))
     """
     assert only_job(tmp_path, source).schedule.period_s is None
+
+
+def test_a_scheduler_with_a_mixin_that_overrides_its_method(tmp_path):
+    source = """
+        from apscheduler.schedulers.background import BackgroundScheduler
+        class Patient:
+            def add_job(self, func, trigger=None, **options):
+                return super().add_job(func, trigger=trigger, misfire_grace_time=60, **options)
+        class Clock(Patient, BackgroundScheduler): ...
+        def tidy(): ...
+        clock = Clock()
+        clock.add_job(func=tidy, trigger="interval", seconds=30)
+        clock.start()
+    """
+    job = only_job(tmp_path, source)
+    assert (job.target, job.schedule.period_s, job.never_started) == ("tidy", 30, None)
