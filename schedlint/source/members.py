@@ -83,7 +83,7 @@ def field_writes(cls: Scope, name: str) -> list[tuple[Scope, Write]]:
     """Each `self.name = ...` in a class's own methods, with its method. The constructor comes first."""
     dialect = cls.module.dialect
     if dialect.explicit_self:
-        methods = cls.scopes_mentioning(f".{name} =", f".{name}=", f".{name}:")
+        methods = cls.scopes_mentioning(f".{name} =", f".{name}=", f".{name}:", f".{name}, self.")
     elif name in cls.body.bindings:
         own = [scope for scope in cls.body.scopes if scope.kind == "function"]
         setters = (inner for scope in own for inner in scope.scopes_mentioning(f"{name} =", f"{name}="))
@@ -169,12 +169,25 @@ def _bound(frame: Frame, method: Func, base: Obj | Cls) -> Value:
     return Func(scope, base.closure, base)
 
 
+def _constructor_frames(frame: Frame, made: Obj) -> dict[Scope, Frame]:
+    """The constructors that ran for an object, each with the arguments that the one before handed up."""
+    frames: dict[Scope, Frame] = {}
+    function: Value | None = constructor(frame, made)
+    args = made.args
+    while isinstance(function, Func) and function.scope not in frames:
+        inside = frame.enter(function, args)
+        frames[function.scope] = frames[inside.scope] = inside
+        call = next((call for call in inside.scope.body.calls if call.name == "__init__"), None)
+        function, args = (inside.value(call.callee), inside.args(call)) if call else (None, None)
+    return frames
+
+
 def _assigned_by_methods(frame: Frame, base: Obj | Cls, cls: Scope, name: str) -> Value:
     best: Value = UNKNOWN
-    first = constructor(frame, base) if isinstance(base, Obj) and base.args else None
+    building = _constructor_frames(frame, base) if isinstance(base, Obj) and base.args else {}
     for method, write in field_writes(cls, name):
-        args = base.args if first is not None and first.scope is method and isinstance(base, Obj) else None
-        inside = frame.enter(Func(method, base.closure, base), args) if method.owner else frame.index.frame(method)
+        any_call = frame.enter(Func(method, base.closure, base), None) if method.owner else frame.index.frame(method)
+        inside = building.get(method, any_call)
         value = inside.written([write])
         if value.known:
             constant = isinstance(value, Known) and value.setting is None

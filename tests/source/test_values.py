@@ -38,6 +38,11 @@ def result(tmp_path):
         ("from pydantic import Field\nclass S:\n    gap: int = Field(default=12)\nresult = S().gap", 12),
         ("TABLE = {'a': 1, **{'b': 2}}\nresult = TABLE['b']", 2),
         ("result = 5 if settings.DEBUG else 600", 600),
+        (
+            "class A:\n    def __init__(self, gap=1):\n        self.gap = gap\n"
+            "class B(A):\n    def __init__(self, **rest):\n        super().__init__(**rest)\nresult = B(gap=7).gap",
+            7,
+        ),
         ("a, b = 1, 2\nresult = b", 2),
         ("import random\nresult = 60 + random.randint(0, 5)", 60),
     ],

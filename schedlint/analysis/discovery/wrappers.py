@@ -166,7 +166,7 @@ def _only_relays(function: Scope) -> bool:
 
 def _callers(index: Index, holder: Scope, inner: Frame) -> Iterator[tuple[Use, Callable[[Frame], Frame | None]]]:
     """The calls of `holder`, each with the way from the caller's frame to the frame of `inner`."""
-    for use in index.uses(holder):
+    for use in (*index.uses(holder), *_calls_from_subclasses(index, holder)):
         if use.called or (isinstance(use.site, Call) and _LAUNCHER.fullmatch(use.site.name)):
             yield use, partial(_enter, use, holder, inner.scope, False)
         elif isinstance(use.site, Exit) and use.frame.scope.kind == "function":
@@ -174,6 +174,19 @@ def _callers(index: Index, holder: Scope, inner: Frame) -> Iterator[tuple[Use, C
             for outer in index.uses(use.frame.scope):
                 if outer.decorates is not None:
                     yield outer, partial(_enter, outer, holder, inner.scope, True)
+
+
+def _calls_from_subclasses(index: Index, function: Scope) -> Iterator[Use]:
+    """Each `super().__init__(...)` that leads to a constructor."""
+    if function.name != "__init__" or function.owner is None:
+        return
+    for cls in index.subclasses(function.owner):
+        for scope in cls.scopes_mentioning("super().__init__("):
+            frame = index.frame(scope)
+            for call in scope.body.calls:
+                callee = frame.value(call.callee) if call.name == "__init__" else None
+                if isinstance(callee, Func) and callee.scope is function:
+                    yield Use(frame, call, called=True)
 
 
 def _launched(args: Args, function: Scope) -> tuple[Value, Args]:
@@ -197,7 +210,7 @@ def _enter(use: Use, holder: Scope, inner: Scope, returned: bool, frame: Frame) 
         args = Args(frame, call, [frame.given(frame.index.function(use.decorates))], {})
     path = list(inner.outward())
     if holder.name == holder.module.dialect.constructor and holder.owner is not None:
-        made = frame.call(callee, args)
+        made = Obj(holder.owner, args) if call.name == "__init__" else frame.call(callee, args)
         method = next((scope for scope in path if scope.owner is not None), None)
         if method is None or not isinstance(made, Obj):
             return None

@@ -117,3 +117,21 @@ def test_a_scheduler_with_a_mixin_that_overrides_its_method(tmp_path):
     """
     job = only_job(tmp_path, source)
     assert (job.target, job.schedule.period_s, job.never_started) == ("tidy", 30, None)
+
+
+def test_a_base_class_that_schedules_what_each_subclass_gives_it(tmp_path):
+    source = """
+        from rq_scheduler import Scheduler
+        scheduler = Scheduler()
+        class Periodic:
+            def __init__(self, func, cron):
+                self.func, self.cron = func, cron
+            def schedule(self):
+                scheduler.cron(self.cron, func=self.func)
+        def tidy(): ...
+        class Tidy(Periodic):
+            def __init__(self):
+                super().__init__(tidy, "*/30 * * * *")
+    """
+    job = only_job(tmp_path, source)
+    assert (job.target, job.schedule.period_s) == ("tidy", 1800)
