@@ -64,6 +64,7 @@ class Patterns(Generic[T]):
         self._exact: dict[str, list[tuple[int, str, T]]] = {}
         self._wild: dict[str, list[tuple[str, tuple[int, str, T]]]] = {}  # by first letter
         self._by_name: dict[str, list[tuple[int, str, T]]] = {}
+        self._answers: dict[tuple[str, bool], list[T]] = {}
         self.libraries: set[str] = set()
         for order, (patterns, thing) in enumerate(filed):
             for pattern in listed(patterns):
@@ -86,12 +87,19 @@ class Patterns(Generic[T]):
 
     def matching(self, path: str, as_written: str | None = None) -> Iterator[T]:
         """What matches the resolved path, and then what matches the call as written."""
-        for text, loose in ((path, False), (as_written, True)):
-            if text is not None:
-                receiver, _, name = text.rpartition(".")
-                for _, pattern, thing in self._for_name(name):
-                    if pattern.startswith("~") == loose and _regex(pattern.lstrip("~")).fullmatch(receiver):
-                        yield thing
+        yield from self._matches(path, False)
+        if as_written is not None:
+            yield from self._matches(as_written, True)
+
+    def _matches(self, text: str, loose: bool) -> list[T]:
+        if (text, loose) not in self._answers:
+            receiver, _, name = text.rpartition(".")
+            self._answers[text, loose] = [
+                thing
+                for _, pattern, thing in self._for_name(name)
+                if pattern.startswith("~") == loose and _regex(pattern.lstrip("~")).fullmatch(receiver)
+            ]
+        return self._answers[text, loose]
 
     def first(self, path: str, as_written: str | None = None) -> T | None:
         return next(self.matching(path, as_written), None)

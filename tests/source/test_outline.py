@@ -58,8 +58,8 @@ def test_an_outline_gives_the_same_facts_as_a_full_parse(tmp_path, monkeypatch, 
     def read(smallest):
         monkeypatch.setattr(outline, "_SMALLEST_FILE", smallest)
         module = build_index(Settings(root=tmp_path)).module("app.py")
-        return (facts(module), module.comments("#"), module.syntax_errors()), len(module.roots())
+        return (facts(module), module.comments("#"), module.syntax_errors()), module.node.descendant_count
 
-    (in_parts, trees), (whole, _) = read(0), read(10**9)
-    assert trees > 1
+    (in_parts, outline_size), (whole, full_size) = read(0), read(10**9)
+    assert outline_size < full_size
     assert in_parts == whole

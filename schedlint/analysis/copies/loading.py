@@ -12,7 +12,7 @@ _IMPORT = re.compile(r"import +(\([^)]*\)|(?:.*\\\n)*.*)")
 _BEFORE_IMPORT = re.compile(r"[ \t]*(?:from +([\w.]+) +)?")
 _NAME = re.compile(r"[\w.]+")
 _NOT_A_NAME = re.compile(r"#.*|\sas\s+\w+")
-_BLOCK = r"^if {}:.*\n(?:[ \t].*\n|\n)*"
+_BLOCK = r"if (?<![^\n]if ){}:.*\n(?:[ \t].*\n|\n)*"  # at the start of a line; a leading `^` would slow the search
 _TYPING_BLOCK = re.compile(_BLOCK.format(r"(?:\w+\.)?TYPE_CHECKING"), re.MULTILINE)
 _MAIN_BLOCK = re.compile(_BLOCK.format(r"""__name__ *== *["']__main__["']"""), re.MULTILINE)
 # Not a dictionary's key, which in settings is most often a logger's name.

@@ -205,7 +205,8 @@ def _is_added_to(frame: Frame, name: str) -> bool:
     adds = re.compile(re.escape(name.encode()) + rb"(?<!\w" + re.escape(name.encode()) + rb")" + _ADDING)
     if adds.search(module.data):
         return True
-    paths = files.containing(name, module.dialect.suffixes) if not name.startswith("_") else ()
+    is_private = name.startswith("_") or frame.binder(name) is not None
+    paths = () if is_private else files.containing(name, module.dialect.suffixes)
     return any(adds.search(files.read(path)) for path in paths)
 
 

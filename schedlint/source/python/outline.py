@@ -33,7 +33,9 @@ class Outline:
         self._data = data
         self._starts: list[int] = []
         self._skipped: list[Range] = []  # each from `def` to the end of the body
-        self._parsed: dict[int, Node] = {}
+        # A body is lowered once, so its tree is kept only to report an error in it.
+        self._broken: dict[int, Node] = {}
+        self._latest: tuple[int, Node] | None = None
         outline = self._parse_outline() if len(data) >= _SMALLEST_FILE else None
         if outline is None or outline.has_error:  # unusual layout can mislead the patterns
             self._starts, self._skipped = [], []
@@ -41,18 +43,20 @@ class Outline:
         self.root = outline
 
     def roots(self) -> list[Node]:
-        """The trees parsed so far."""
-        return [self.root, *self._parsed.values()]
+        """The outline, and the bodies in which errors have been met."""
+        return [self.root, *self._broken.values()]
 
     def tree_at(self, offset: int) -> Node:
         """The root of a tree that has everything at this offset."""
         position = bisect_right(self._starts, offset) - 1
         if position < 0 or offset >= self._skipped[position].end_byte:
             return self.root
-        if position not in self._parsed:
-            parser = Parser(_language(), included_ranges=[self._skipped[position]])
-            self._parsed[position] = parser.parse(self._data).root_node
-        return self._parsed[position]
+        if self._latest is None or self._latest[0] != position:
+            root = Parser(_language(), included_ranges=[self._skipped[position]]).parse(self._data).root_node
+            self._latest = position, root
+            if root.has_error:
+                self._broken[position] = root
+        return self._latest[1]
 
     def in_full(self, definition: Node) -> Node:
         """A function's node with its body."""
