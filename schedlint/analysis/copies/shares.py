@@ -1,6 +1,7 @@
 """Which processes of an environment start a job's scheduler, and in how many of their workers."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from schedlint.deploy.deployments import Deployments, Running
 from schedlint.deploy.images import Origin
 from schedlint.deploy.knowledge import table
 from schedlint.deploy.process import Process
-from schedlint.deploy.workload import ONE, Count, Environment
+from schedlint.deploy.workload import ONE, Count, Environment, Weight
 from schedlint.model import Evidence, Job, Start
 
 
@@ -45,6 +46,8 @@ class Shares:
         if job.language != "python":
             return _gated(job, self._on_the_jvm(everything, services))
         processes = [(running, process) for running in everything for process in running.processes]
+        if environment.weight == Weight.LOOSE_CONFIG and _has_no_count(each for _, each in processes):
+            return []  # with no number to find, following a server's imports would be time wasted
         found = [share for each in processes if (share := self._share(job, *each, services))]
         if job.scheduler.name in _run_by_commands():
             # A command that is not understood is most likely no second scheduler.
@@ -224,3 +227,8 @@ def _is_one_process(share: Share) -> bool:
 def _unsettled(share: Share) -> Share:
     workload = share.running.workload._replace(replicas=Count())
     return share._replace(running=share.running._replace(workload=workload), sure=False, workers=Count())
+
+
+def _has_no_count(processes: Iterable[Process]) -> bool:
+    workers = [process.workers for process in processes if process.role == "server"]
+    return bool(workers) and all(count.steady is None and not count.many for count in workers)

@@ -19,7 +19,7 @@ from schedlint.source.python.imports import ModuleFinder
 from schedlint.source.python.statements import PythonModule
 from schedlint.source.scope import Module, Scope
 from schedlint.source.values import UNKNOWN, Known, Outside, Package, Value
-from schedlint.source.words import has_word
+from schedlint.source.words import has_word, word_offsets
 
 _DEF = re.compile(rb"def ([\w\x80-\xff]+)")
 
@@ -139,7 +139,9 @@ class Python:
 
     def files_that_may_use(self, scope: Scope) -> list[str]:
         own = scope.module.path
-        if scope.name.startswith("_") and scope.owner is None:
+        # A private method that its own file uses is taken to be used only there.
+        used_at_home = len(list(word_offsets(scope.module.data, scope.name))) > 1
+        if scope.name.startswith("_") and (scope.owner is None or used_at_home):
             return [own]
         paths = self.index.files.beside(own, self.index.files.containing(scope.name, self.suffixes))
         paths = [path for path in paths if has_word(self.index.files.read(path), scope.name)]
