@@ -32,6 +32,7 @@ _CHANGES = re.compile(
     r"|publish|notify|upload|charge|refund|destroy|terminate|save|bulk|cleanup)([_A-Z]\w*)?"
 )
 _SENDS = re.compile(r"\.(send|notify|publish)\w*$")
+_HANDS_ON = re.compile(r"(queue|outbox)\.(append|put|put_nowait|offer|add)$", re.IGNORECASE)
 _WARMS = re.compile(r"cache|preload|warm|reload")
 _REPORTS_ITSELF = re.compile(r"heart ?beat\b|\bbeat$|keep ?(alive|session)|liveness|report state")
 _ELECTS = re.compile(
@@ -117,6 +118,8 @@ def _is_plainly_shared(seen: list[Observation], shared: Observation, read: Obser
     # Under a lock, the processes that skip a run would keep what it drops.
     if any(each.label == DROPS_CACHE and each.step.depth <= depth + 1 for each in seen):
         return False
+    # What it puts on a queue is sent on by its own process, whichever that is.
+    seen = [each for each in seen if not (each.role == "memory" and _HANDS_ON.search(each.step.written))]
     # Past a query, what a helper keeps in memory is its own affair. Local files never are.
     beside_query = min(depth, _depth(read)) if queried and depth <= _NEAR else depth
     if _depth(_nearest(seen, {"local-file"})) <= depth or _depth(_nearest(seen, LOCAL_EFFECTS)) <= beside_query:

@@ -215,6 +215,12 @@ def test_skip_locked_through_the_projects_own_helper(tmp_path):
     )
 
 
+@pytest.mark.parametrize(("name", "confidence"), [("log_queue", "high"), ("recent", "medium")])
+def test_handing_on_to_a_queue_casts_no_doubt(tmp_path, name, confidence):
+    body = f"total = Order.objects.count()\n{name}.append(total)\nsend_mail('a', total)"
+    assert job_with(tmp_path, body, f"{name} = []").verdict.confidence == confidence
+
+
 def test_an_error_report_is_not_the_work(tmp_path):
     body = "try:\n    RATES.update(requests.get('u').json())\nexcept OSError:\n    send_mail('a', 'b', 'c', ['d'])"
     assert job_with(tmp_path, body, "RATES = {}").kind == "per-node"
