@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from schedlint.advise import schedules
 from schedlint.advise.document import Block, Code, Paragraph, code, listed
 from schedlint.advise.holdings import Holdings
 from schedlint.advise.situation import Situation, text_of
@@ -50,10 +49,6 @@ class _Task(NamedTuple):
     @property
     def identifier(self) -> str:
         return "".join(word.capitalize() for word in self.entry.name.split("-"))
-
-    @property
-    def zone(self) -> str | None:
-        return schedules.zone(self.entry.advice.job.schedule)
 
 
 def write(
@@ -103,12 +98,12 @@ def _db_scheduler(task: _Task, bean: str) -> str:
 
 
 def _cron(function: str, task: _Task, zone: str) -> str:
-    return f'{function}("{task.entry.when}", {zone}("{task.zone}"))'
+    return f'{function}("{task.entry.when}", {zone}("{task.entry.zone}"))'
 
 
 def _jobrunr(task: _Task, bean: str) -> str:
     when = task.entry.when
-    schedule = f"Duration.ofSeconds({when})" if isinstance(when, int) else f'"{when}", ZoneId.of("{task.zone}")'
+    schedule = f"Duration.ofSeconds({when})" if isinstance(when, int) else f'"{when}", ZoneId.of("{task.entry.zone}")'
     return f"""    @Bean
     SmartInitializingSingleton schedule{task.identifier}(JobScheduler jobs) {{
         return () -> jobs.<{bean}>scheduleRecurrently(
@@ -118,7 +113,7 @@ def _jobrunr(task: _Task, bean: str) -> str:
 
 def _quartz(task: _Task, bean: str) -> str:
     when, name, job = task.entry.when, task.entry.name, f"Run{task.identifier}"
-    schedule = f'CronScheduleBuilder.cronSchedule("{when}").inTimeZone(TimeZone.getTimeZone("{task.zone}"))'
+    schedule = f'CronScheduleBuilder.cronSchedule("{when}").inTimeZone(TimeZone.getTimeZone("{task.entry.zone}"))'
     if isinstance(when, int):
         schedule = f"SimpleScheduleBuilder.repeatSecondlyForever({when})"
     return f"""    @DisallowConcurrentExecution

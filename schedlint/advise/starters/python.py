@@ -21,6 +21,10 @@ class Entry(NamedTuple):
     name: str  # unique, of lower-case letters, digits and hyphens
     when: str | int  # the schedule in the platform's terms
 
+    @property
+    def zone(self) -> str | None:
+        return schedules.zone(self.advice.job.schedule)
+
 
 class _Task(NamedTuple):
     entry: Entry
@@ -37,10 +41,6 @@ class _Task(NamedTuple):
     def identifier(self) -> str:
         return f"run_{self.entry.name.replace('-', '_')}"
 
-    @property
-    def zone(self) -> str | None:
-        return schedules.zone(self.entry.advice.job.schedule)
-
 
 def write(
     situation: Situation, holdings: Holdings, platform: str, entries: Sequence[Entry]
@@ -49,7 +49,7 @@ def write(
     tasks = [task for entry in entries if (task := _task(situation, entry))]
     if platform == "redbeat":  # one app has one zone
         zone = _commonest_zone(tasks)
-        tasks = [task for task in tasks if task.zone == zone or not task.entry.advice.job.schedule.aligned]
+        tasks = [task for task in tasks if task.entry.zone == zone or not task.entry.advice.job.schedule.aligned]
     if not tasks:
         return [], set()
     django = situation.store is not None and situation.store.kind == "django"
@@ -78,7 +78,7 @@ def _task(situation: Situation, entry: Entry) -> _Task | None:
 
 
 def _commonest_zone(tasks: Sequence[_Task]) -> str:
-    zones = Counter(task.zone for task in tasks if task.entry.advice.job.schedule.aligned)
+    zones = Counter(task.entry.zone for task in tasks if task.entry.advice.job.schedule.aligned)
     return max(zones, key=lambda zone: zones[zone], default=None) or "UTC"
 
 
@@ -120,7 +120,7 @@ kind: CronJob
 metadata: {{name: "{name}"}}
 spec:
   schedule: "{task.entry.when}"
-  timeZone: "{task.zone}"
+  timeZone: "{task.entry.zone}"
   concurrencyPolicy: Forbid
   startingDeadlineSeconds: {deadline}
   jobTemplate:
