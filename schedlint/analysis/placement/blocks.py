@@ -7,11 +7,8 @@ from tree_sitter import Node
 from schedlint.analysis.discovery import lifetime, pauses
 from schedlint.analysis.placement.forms import AroundStatements, Placement, Unplaceable
 from schedlint.analysis.placement.nodes import (
-    definition_of,
     descendants,
-    first_line,
     is_variable,
-    last_line,
     names_in,
     parts,
     source_of,
@@ -23,6 +20,7 @@ from schedlint.analysis.trace import is_logging
 from schedlint.model import Job
 from schedlint.source.facts import Call, Exit, Expr, Name, Op, Region, Site, Write, written
 from schedlint.source.scope import Scope
+from schedlint.source.syntax import definition_of, first_line, last_line
 
 _SWITCH = re.compile(r"environ|getenv|enable|disable|settings|config|conf\b|hostname", re.IGNORECASE)
 _SETTING = re.compile(r"environ|getenv|settings|config|conf\b", re.IGNORECASE)

@@ -11,6 +11,7 @@ from tree_sitter import Language, Node, Parser
 
 from schedlint.source.facts import Attr, Call, Const, Expr, Name, Op
 from schedlint.source.scope import Module, Scope
+from schedlint.source.syntax import first_line, last_line
 from schedlint.source.words import word_offsets
 
 _PRECEDENCE = {"or": 1, "and": 2, "==": 3, "!=": 3, "+": 4, "-": 4, "*": 5, "/": 5, "//": 5}
@@ -58,14 +59,6 @@ def is_variable(name: Node) -> bool:
     return parent is None or all(parent.child_by_field_name(field) != name for field in fields)
 
 
-def first_line(node: Node) -> int:
-    return node.start_point[0] + 1
-
-
-def last_line(node: Node) -> int:
-    return node.end_point[0] + 1
-
-
 def text_of(node: Node) -> str:
     return (node.text or b"").decode()
 
@@ -87,10 +80,6 @@ def descendants(node: Node, line: int | None = None) -> Iterator[Node]:
                     bisect_left(children, line, key=last_line) : bisect_right(children, line, key=first_line)
                 ]
             pending.extend(reversed(children))
-
-
-def definition_of(node: Node) -> Node:
-    return node.child_by_field_name("definition") or node
 
 
 def call_node(scope: Scope, call: Call) -> Node | None:

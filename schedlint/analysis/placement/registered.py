@@ -16,6 +16,7 @@ from schedlint.model import Job
 from schedlint.source.facts import Attr, Call, Const, Define, Expr, Name, Site, Write, written
 from schedlint.source.index import Index, Use
 from schedlint.source.scope import Scope
+from schedlint.source.syntax import first_line
 from schedlint.source.values import Func, Ref
 
 # Their decorators give the function's name to an object that starts the schedule, so a call is no run.
@@ -186,7 +187,7 @@ class Registered:
 
     def _scheduler_decorator(self) -> int:
         found = [part for part in self.function.node.children if part.type == "decorator"]
-        return max((i for i, node in enumerate(found) if nodes.first_line(node) <= self.use.site.line), default=0)
+        return max((i for i, node in enumerate(found) if first_line(node) <= self.use.site.line), default=0)
 
     def _taking_decorator(self) -> InWrapper:
         function, position = self.function, self._scheduler_decorator()
@@ -210,7 +211,7 @@ class Registered:
         self._require_same_call(reference)
         top = nodes.statement_around(reference.node, top_level=True)
         if top is not None and function.name and self.use.frame.binder(written(reference.expr).split(".")[0]) is None:
-            readable = self._is_readable(home.module, nodes.first_line(top))
+            readable = self._is_readable(home.module, first_line(top))
             if readable or not self.needs_period:
                 return InWrapper(function, top, reference.node, home.module, awaits), readable
         statement = nodes.statement_around(reference.node)

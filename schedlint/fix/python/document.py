@@ -14,6 +14,7 @@ from schedlint.analysis.placement import nodes
 from schedlint.fix.python.imports import add_imports
 from schedlint.fix.python.style import Style
 from schedlint.source.scope import MAX_DEPTH, Module
+from schedlint.source.syntax import definition_of, first_line
 
 _MAX_BYTES = 1 << 20
 _Statements = list[cst.BaseStatement]
@@ -56,7 +57,7 @@ class Document:
         return cst.parse_statement(text, self._tree.config_for_parsing)
 
     def rewrite(self, statements: Sequence[Node], rewrite: Rewrite) -> None:
-        first, last = (nodes.first_line(nodes.definition_of(each)) for each in (statements[0], statements[-1]))
+        first, last = (first_line(definition_of(each)) for each in (statements[0], statements[-1]))
         self._statements[first].append((last, rewrite))
 
     def replace(self, node: Node, replace: Callable[[cst.BaseExpression], cst.BaseExpression]) -> None:

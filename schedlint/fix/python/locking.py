@@ -12,6 +12,7 @@ from schedlint.fix.changes import AddLock
 from schedlint.fix.python.document import Document
 from schedlint.source.facts import Import
 from schedlint.source.scope import Param, Scope
+from schedlint.source.syntax import definition_of, first_line
 
 _BLANK = cst.EmptyLine(indent=False)
 
@@ -71,7 +72,7 @@ class Lock:
 
     def around(self, form: AroundStatements) -> None:
         first = form.statements[0]
-        line, column = nodes.first_line(first), first.start_point[1]
+        line, column = first_line(first), first.start_point[1]
         suppress, *errors = (
             self._imported(module, name, line)
             for module, name in (
@@ -123,7 +124,7 @@ class Lock:
         is_async = form.awaits
         call = f"{'await ' * is_async}{'.'.join([*own, ''.join(named.split())])}({', '.join(passed)})"
         returns = any(exit.value is not None for exit in function.body.exits("return"))
-        is_typed = nodes.definition_of(nodes.syntax_of(function)).child_by_field_name("return_type") is not None
+        is_typed = definition_of(nodes.syntax_of(function)).child_by_field_name("return_type") is not None
         result = " -> None" if is_typed and not returns and not passed else ""
         head = f"{'async ' * is_async}def {name}({', '.join([*own, *passed])}){result}:"
         return [head, f"{indent}{'return ' * returns}{call}"]

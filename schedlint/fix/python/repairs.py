@@ -10,6 +10,7 @@ from schedlint.checks.terms import as_literal
 from schedlint.fix.changes import AddJobId, EnforceLock, RepairTimes
 from schedlint.fix.python.document import Declined, Document
 from schedlint.source.facts import Call
+from schedlint.source.syntax import first_line
 
 _TIGHT = cst.AssignEqual(cst.SimpleWhitespace(""), cst.SimpleWhitespace(""))
 _ID_POSITION = 4  # in `add_job`; one less in `scheduled_job`
@@ -34,7 +35,7 @@ def enforce(document: Document, change: EnforceLock, registration: Registration)
     if registration.target is None or change.lock.bypassed is None:
         raise Declined("the function that it runs cannot be found")
     node = nodes.syntax_of(registration.target.scope)
-    lines = [nodes.first_line(part) for part in node.children if part.type == "decorator"]
+    lines = [first_line(part) for part in node.children if part.type == "decorator"]
     lock = sum(line <= change.lock.bypassed.span.line for line in lines) - 1
     scheduler = sum(line <= registration.sites[0].site.line for line in lines) - 1
     if not 0 <= lock < scheduler:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 
-from schedlint.analysis.placement import Placement, Unplaceable, nodes, place, sharing
+from schedlint.analysis.placement import Placement, Unplaceable, place, sharing
 from schedlint.analysis.placement.forms import AroundStatements, InWrapper, OnDefinition
 from schedlint.analysis.registration import Registration
 from schedlint.checks.terms import good_hold
@@ -18,6 +18,7 @@ from schedlint.fix.python.locking import Lock
 from schedlint.model import Schedule
 from schedlint.model.duration import describe_duration
 from schedlint.source.scope import Module
+from schedlint.source.syntax import first_line
 
 
 class Writer:
@@ -103,7 +104,7 @@ class Writer:
             return repairs.repair_times(document, change)
         placement = self._placements[change.job.id]
         form = placement.form
-        lock = Lock(document, change, placement, library.names(document, nodes.first_line(form.anchor)))
+        lock = Lock(document, change, placement, library.names(document, first_line(form.anchor)))
         what = f'locked as "{change.terms.name}"{_times(change, placement)}'
         if isinstance(form, OnDefinition):
             lock.on_definition(form)

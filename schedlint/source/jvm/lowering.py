@@ -11,9 +11,10 @@ from typing import Any, ClassVar, Literal, Self
 from tree_sitter import Node
 
 from schedlint.source.body import Body, Lower
-from schedlint.source.facts import Attr, Call, Const, Define, Exit, Expr, Name, Op, Region, RegionKind, Typed, Write
+from schedlint.source.facts import Attr, Call, Const, Define, Exit, Expr, Name, Op, Typed, Write
 from schedlint.source.facts import dotted as dotted_name
 from schedlint.source.scope import MAX_DEPTH, Header, Param, Scope, TooDeep
+from schedlint.source.syntax import first_line, last_line, region_of
 
 CONSTRUCTOR = "<init>"
 RECEIVER = "<receiver>"  # the local that holds `this` in an extension function, or in a lambda of `apply` and its like
@@ -33,20 +34,12 @@ _ESCAPE = re.compile(r"\\(?:u+([0-9a-fA-F]{4})|(.))", re.DOTALL)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "s": " ", "b": "\b", "f": "\f", "\n": ""}
 
 
-def line_of(node: Node) -> int:
-    return node.start_point[0] + 1
-
-
 def parts_of(node: Node | None) -> list[Node]:
     return [child for child in node.named_children if not child.is_extra or child.is_error] if node else []
 
 
 def child_of(node: Node | None, *kinds: str) -> Node | None:
     return next((child for child in node.children if child.type in kinds), None) if node else None
-
-
-def region_of(kind: RegionKind, expr: Expr | None, node: Node) -> Region:
-    return Region(kind, expr, line_of(node), node.end_point[0] + 1)
 
 
 def unescaped(text: str) -> str:
@@ -110,28 +103,28 @@ class Lowering:
         text = self.text(node).replace("_", "").lower().rstrip("ul")
         try:
             if text.startswith(("0x", "0b")) or text.isdigit():
-                return Const(int(text, 8 if text.isdigit() and text[0] == "0" else 0), line_of(node))
-            return Const(float(text.rstrip("fd")), line_of(node))
+                return Const(int(text, 8 if text.isdigit() and text[0] == "0" else 0), first_line(node))
+            return Const(float(text.rstrip("fd")), first_line(node))
         except ValueError:
             return Op("?")
 
     def character(self, node: Node) -> Expr:
-        return Const(unescaped(self.text(node)[1:-1]), line_of(node))
+        return Const(unescaped(self.text(node)[1:-1]), first_line(node))
 
     def declared(self, node: Node | None) -> Typed | None:
         if node is None:
             return None
         text = self.text(node)
         names = [] if "->" in text else _TYPE_NAME.findall(text)[:8]
-        return _typed(["List", *names] if text.endswith("]") else names, line_of(node))
+        return _typed(["List", *names] if text.endswith("]") else names, first_line(node))
 
     def type_name(self, node: Node | None) -> Expr:
         """A type without its arguments."""
         match = _TYPE_NAME.search(self.text(node)) if node else None
-        return dotted_name(match[0], line_of(node)) if node and match else Op("?")
+        return dotted_name(match[0], first_line(node)) if node and match else Op("?")
 
     def call(self, callee: Expr, args: list[Expr], node: Node, kwargs: dict[str, Expr] | None = None) -> Call:
-        return self.body.call(Call(callee, args, kwargs or {}, line_of(node), node.end_point[0] + 1))
+        return self.body.call(Call(callee, args, kwargs or {}, first_line(node), last_line(node)))
 
     def binary(self, op: str, left: Expr, line: int, lower_right: Callable[[], Expr]) -> Expr:
         if op in ("&&", "||"):
@@ -151,25 +144,25 @@ class Lowering:
         operator = node.child_by_field_name("operator")
         target, value = self.field(node, "left"), self.field(node, "right")
         op = self.text(operator)[:-1] if operator else ""
-        self.body.write(Write(target, value, line_of(node), op=op), declares=False)
+        self.body.write(Write(target, value, first_line(node), op=op), declares=False)
         return Op("?", target) if op else Op("cast", value, Op("?"))
 
     def declare(
         self, name: Node, value: Expr | None, declared: Typed | None = None, decorators: tuple[Expr, ...] = ()
     ) -> None:
-        line = line_of(name)
+        line = first_line(name)
         self.body.write(Write(Name(self.text(name).strip("`"), line), value, line, declared)).decorators = decorators
 
     def caught(self, name: Node | None, kind: Expr) -> None:
         """The variable of a `catch`, which is no statement of its own."""
         if name is not None:
-            write = Write(Name(self.text(name), line_of(name)), None, line_of(name), Typed(kind))
+            write = Write(Name(self.text(name), first_line(name)), None, first_line(name), Typed(kind))
             self.body.bindings.setdefault(self.text(name), []).append(write)
 
     def leave(self, node: Node, kind: Literal["return", "raise", "break", "continue"]) -> None:
         label = node.child_by_field_name("label")
         parts = [part for part in parts_of(node) if part != label] if kind in ("return", "raise") else []
-        self.body.leave(Exit(kind, self.expr(parts[0]) if parts else None, line_of(node)))
+        self.body.leave(Exit(kind, self.expr(parts[0]) if parts else None, first_line(node)))
 
     def loop(self, node: Node, test: Node | None, *block: Node | None) -> None:
         region = region_of("while", None, node)
@@ -184,7 +177,7 @@ class Lowering:
 
     def synchronized(self, monitor: Expr, node: Node, lower: Lower) -> None:
         """A `with` region around a call of `synchronized`, which is how Kotlin spells it."""
-        call = Call(Name("synchronized", line_of(node)), [monitor], {}, line_of(node), line_of(node))
+        call = Call(Name("synchronized", first_line(node)), [monitor], {}, first_line(node), first_line(node))
         self.body.inside(region_of("with", self.body.call(call), node), lower)
 
     def cases(self, node: Node, arms: Sequence[tuple[Callable[[], Expr] | None, Lower]]) -> None:
@@ -198,7 +191,7 @@ class Lowering:
                 lower()
             else:
                 otherwise = partial(self.cases, node, rest) if rest else None
-                self.body.branch(test(), line_of(node), node.end_point[0] + 1, lower, otherwise)
+                self.body.branch(test(), first_line(node), last_line(node), lower, otherwise)
 
     def define(
         self,
@@ -233,7 +226,7 @@ class Lowering:
         bound = params[0] if given is not None and len(params) == 1 else None
 
         def lower(inner: Self) -> None:
-            line = line_of(node)
+            line = first_line(node)
             if bound is not None:
                 inner.body.write(Write(Name(bound.name, line), given, line, bound.declared))
             if isinstance(given, Op) and given.op == "item":
@@ -242,11 +235,11 @@ class Lowering:
                 body(inner)
 
         header = Header(params=() if bound else params, modifiers=frozenset(modifiers))
-        return self.define("function", "", node, line_of(node), lambda _: header, lower)
+        return self.define("function", "", node, first_line(node), lambda _: header, lower)
 
     def reference(self, callee: Expr, node: Node, given: Expr | None = None) -> Define:
         """A method reference, as a lambda that passes its arguments on."""
-        name = Name("<arguments>", line_of(node))
+        name = Name("<arguments>", first_line(node))
 
         def body(inner: Self) -> None:
             call = inner.call(callee, [name if given else Op("*", name)], node)

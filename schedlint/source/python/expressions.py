@@ -9,8 +9,9 @@ from typing import Any
 from tree_sitter import Node
 
 from schedlint.source.body import Body
-from schedlint.source.facts import Attr, Call, Const, Exit, Expr, Name, Op, Region, Typed, Write, dotted
+from schedlint.source.facts import Attr, Call, Const, Exit, Expr, Name, Op, Typed, Write, dotted
 from schedlint.source.scope import MAX_DEPTH, Header, Param, Scope, TooDeep
+from schedlint.source.syntax import first_line, region_of
 
 _LARGEST_DATA_LITERAL = 4_000
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
@@ -22,10 +23,6 @@ _TRANSPARENT_TYPES = frozenset(
 )  # fmt: skip
 _LIST_TYPES = frozenset({"list", "set", "frozenset", "sequence", "iterable", "collection", "deque"})
 _MAP_TYPES = frozenset({"dict", "mapping", "mutablemapping", "defaultdict", "ordereddict"})
-
-
-def line_of(node: Node) -> int:
-    return node.start_point[0] + 1
 
 
 def parts_of(node: Node) -> list[Node]:
@@ -66,20 +63,20 @@ class Expressions:
         names = [
             name for name in _TYPE_NAME.findall(self.text(node)) if name.rpartition(".")[2] not in _TRANSPARENT_TYPES
         ]
-        return _typed(names[:8], line_of(node))
+        return _typed(names[:8], first_line(node))
 
     def assign(self, target: Node, value: Expr | None, declared: Typed | None = None) -> None:
         if target.type in ("pattern_list", "tuple_pattern", "list_pattern", "tuple", "list"):
             parts = parts_of(target)
             given = value.operands if isinstance(value, Op) and value.op == "list" else ()
             for position, part in enumerate(parts):
-                unpacked = Op("index", value or Op("?"), Const(position, line_of(part)))
+                unpacked = Op("index", value or Op("?"), Const(position, first_line(part)))
                 self.assign(part, given[position] if len(given) == len(parts) else unpacked)
         elif target.type in ("as_pattern_target", "parenthesized_expression", "list_splat_pattern"):
             for part in parts_of(target):
                 self.assign(part, value)
         else:
-            self.body.write(Write(self.expr(target), value, line_of(target), declared))
+            self.body.write(Write(self.expr(target), value, first_line(target), declared))
 
     def params(self, node: Node | None) -> tuple[Param, ...]:
         params = []
@@ -131,12 +128,12 @@ class Expressions:
     def _number(self, node: Node) -> Expr:
         text = self.text(node)
         try:
-            return Const(int(text, 0) if node.type == "integer" else float(text), line_of(node))
+            return Const(int(text, 0) if node.type == "integer" else float(text), first_line(node))
         except ValueError:
             return Op("?")
 
     def _string(self, node: Node) -> Expr:
-        line = line_of(node)
+        line = first_line(node)
         parts: list[Expr] = []
         for string in parts_of(node) if node.type == "concatenated_string" else (node,):
             for part in string.children:
@@ -158,7 +155,7 @@ class Expressions:
         op = self.text(node.child_by_field_name("operator") or node)
         left = self.field(node, "left")
         if op in ("and", "or"):
-            return self.body.shortcut(op, left, line_of(node), lambda: self.field(node, "right"))
+            return self.body.shortcut(op, left, first_line(node), lambda: self.field(node, "right"))
         return Op(op, left, self.field(node, "right"))
 
     def _comparison(self, node: Node) -> Expr:
@@ -173,7 +170,7 @@ class Expressions:
         parts = parts_of(node)
         if len(parts) != 3:
             return Op("?")
-        test, line = self.expr(parts[1]), line_of(node)
+        test, line = self.expr(parts[1]), first_line(node)
         then = self.body.value_if(test, True, line, lambda: self.expr(parts[0]))
         return Op("if", then, test, self.body.value_if(test, False, line, lambda: self.expr(parts[2])))
 
@@ -208,7 +205,7 @@ class Expressions:
             found.append(source)
             if target is not None:
                 self.assign(target, Op("item", source))
-            region = Region("for" if target else "if", source, line_of(node), node.end_point[0] + 1)
+            region = region_of("for" if target else "if", source, node)
             self.body.inside(region, lambda: lower(rest[1:]))
 
         # Its variables are bound before its element is read, though they are written after it.
@@ -216,7 +213,7 @@ class Expressions:
         lower(clauses[:MAX_DEPTH])
         for site in self.body.sites[first:]:
             if isinstance(site, Write):
-                site.line = line_of(node)
+                site.line = first_line(node)
         return Op("each", *found)
 
     def _walrus(self, node: Node) -> Expr:
@@ -225,7 +222,7 @@ class Expressions:
         return value
 
     def _yield(self, node: Node) -> Expr:
-        self.body.leave(Exit("yield", self._inner(node) if parts_of(node) else None, line_of(node)))
+        self.body.leave(Exit("yield", self._inner(node) if parts_of(node) else None, first_line(node)))
         return Op("?")
 
     def _lambda(self, node: Node) -> Expr:
@@ -234,10 +231,10 @@ class Expressions:
 
         def body(scope: Scope) -> Body:
             inner = Expressions(scope)
-            inner.body.leave(Exit("return", inner.field(node, "body"), line_of(node)))
+            inner.body.leave(Exit("return", inner.field(node, "body"), first_line(node)))
             return inner.body
 
-        return self.body.define(Scope("function", "", self.scope, node, line_of(node), header, body), named=False)
+        return self.body.define(Scope("function", "", self.scope, node, first_line(node), header, body), named=False)
 
 
 def _typed(names: list[str], line: int) -> Typed | None:
@@ -251,7 +248,7 @@ def _typed(names: list[str], line: int) -> Typed | None:
 
 
 def _constant(value: object) -> Callable[[Expressions, Node], Expr]:
-    return lambda _, node: Const(value, line_of(node))
+    return lambda _, node: Const(value, first_line(node))
 
 
 _LOWER: dict[str, Callable[[Any, Node], Expr]] = {

@@ -10,10 +10,11 @@ from tree_sitter import Node
 
 from schedlint.source.body import Body, Lower
 from schedlint.source.dialect import Dialect
-from schedlint.source.facts import Call, Exit, Expr, Import, Name, Op, Region, RegionKind, Write, written
-from schedlint.source.python.expressions import Expressions, line_of, parts_of
+from schedlint.source.facts import Call, Exit, Import, Name, Op, Region, Write, written
+from schedlint.source.python.expressions import Expressions, parts_of
 from schedlint.source.python.outline import Outline
 from schedlint.source.scope import MAX_DEPTH, Header, Module, Scope, TooDeep
+from schedlint.source.syntax import definition_of, first_line, last_line, region_of
 
 _PROCESS_EXITS = frozenset({"sys.exit", "os._exit", "exit"})
 
@@ -32,14 +33,14 @@ class PythonModule(Module):
 
 def lower_body(scope: Scope) -> Body:
     statements = Statements(scope)
-    node = cast(PythonModule, scope.module).outline.in_full(_definition(scope.node)) if scope.parent else scope.node
+    node = cast(PythonModule, scope.module).outline.in_full(definition_of(scope.node)) if scope.parent else scope.node
     statements.block(node.child_by_field_name("body") or node)
     return statements.body
 
 
 def lower_header(scope: Scope) -> Header:
     lower = Expressions(scope.parent or scope)
-    node = _definition(scope.node)
+    node = definition_of(scope.node)
     decorators = [parts_of(part) for part in scope.node.children if part.type == "decorator"]
     bases, _ = lower.arguments(node.child_by_field_name("superclasses"))
     return Header(
@@ -49,14 +50,6 @@ def lower_header(scope: Scope) -> Header:
         bases=tuple(base.operands[0] if isinstance(base, Op) and base.op == "index" else base for base in bases),
         modifiers=frozenset({"async"} if node.children[0].type == "async" else ()),
     )
-
-
-def _definition(node: Node) -> Node:
-    return node.child_by_field_name("definition") or node
-
-
-def _region(kind: RegionKind, expr: Expr | None, node: Node) -> Region:
-    return Region(kind, expr, line_of(node), node.end_point[0] + 1)
 
 
 class Statements(Expressions):
@@ -80,7 +73,7 @@ class Statements(Expressions):
                 self._assignment(part)
             elif kind == "augmented_assignment":
                 op = self.text(part.child_by_field_name("operator") or part)[:-1]
-                self.body.write(Write(self.field(part, "left"), self.field(part, "right"), line_of(part), op=op))
+                self.body.write(Write(self.field(part, "left"), self.field(part, "right"), first_line(part), op=op))
             elif kind != "string" and isinstance(call := self.expr(part), Call):
                 call.used = False
                 if call.name.endswith("exit") and written(call.callee) in _PROCESS_EXITS:
@@ -97,12 +90,12 @@ class Statements(Expressions):
             self.assign(target.children[0], value, self.declared(target.child_by_field_name("type")))
 
     def _exit(self, node: Node, kind: Literal["return", "raise", "break", "continue"]) -> None:
-        self.body.leave(Exit(kind, self._inner(node) if parts_of(node) else None, line_of(node)))
+        self.body.leave(Exit(kind, self._inner(node) if parts_of(node) else None, first_line(node)))
 
     def _delete(self, node: Node) -> None:
         target = self._inner(node)
         for each in target.operands if isinstance(target, Op) and target.op == "list" else (target,):
-            self.body.write(Write(each, None, line_of(node), op="del"))
+            self.body.write(Write(each, None, first_line(node), op="del"))
 
     def _if(self, node: Node) -> None:
         self._branches([node, *node.children_by_field_name("alternative")])
@@ -113,20 +106,20 @@ class Statements(Expressions):
             self.later(clause)()
         elif len(rest) > MAX_DEPTH // 2:  # a long chain is a table, and its branches need not nest
             for each in clauses:
-                self.body.inside(_region("if", self.field(each, "condition"), each), self.later(each, "consequence"))
+                self.body.inside(region_of("if", self.field(each, "condition"), each), self.later(each, "consequence"))
         else:
-            test, end = self.field(clause, "condition"), clause.end_point[0] + 1
+            test, end = self.field(clause, "condition"), last_line(clause)
             otherwise = partial(self._branches, rest) if rest else None
-            self.body.branch(test, line_of(clause), end, self.later(clause, "consequence"), otherwise)
+            self.body.branch(test, first_line(clause), end, self.later(clause, "consequence"), otherwise)
 
     def _for(self, node: Node) -> None:
         source = self.field(node, "right")
         self.assign(node.child_by_field_name("left") or node, Op("item", source))
-        self.body.inside(_region("for", source, node), self.later(node))
+        self.body.inside(region_of("for", source, node), self.later(node))
         self._else(node)
 
     def _while(self, node: Node) -> None:
-        region = _region("while", None, node)
+        region = region_of("while", None, node)
 
         def lower() -> None:
             region.expr = self.field(node, "condition")  # inside, since it is evaluated on every pass
@@ -137,7 +130,7 @@ class Statements(Expressions):
 
     def _else(self, loop: Node) -> None:
         if (clause := loop.child_by_field_name("alternative")) is not None:
-            self.body.inside(_region("if", Op("?"), clause), self.later(clause))
+            self.body.inside(region_of("if", Op("?"), clause), self.later(clause))
 
     def _with(self, node: Node) -> None:
         items = [item for part in node.named_children if part.type == "with_clause" for item in parts_of(part)]
@@ -154,10 +147,10 @@ class Statements(Expressions):
         manager = self._inner(value) if alias else self.expr(value)
         entered = Op("enter", manager)
         # Recorded with or without a name, so that entering is a site of its own.
-        self.body.write(Write(Op("?"), entered, line_of(value)))
+        self.body.write(Write(Op("?"), entered, first_line(value)))
         if alias is not None:
             self.assign(alias, entered)
-        self.body.inside(_region("with", manager, node), partial(self._with_items, node, items[1:]))
+        self.body.inside(region_of("with", manager, node), partial(self._with_items, node, items[1:]))
 
     def _try(self, node: Node) -> None:
         clauses: list[tuple[Region, Lower]] = []
@@ -172,22 +165,22 @@ class Statements(Expressions):
                     if caught.type == "as_pattern"
                     else self.expr(caught)
                 )
-                clauses.append((_region("except", types, clause), self.later(clause)))
+                clauses.append((region_of("except", types, clause), self.later(clause)))
             elif clause.type == "finally_clause":
-                clauses.append((_region("finally", None, clause), self.later(clause)))
+                clauses.append((region_of("finally", None, clause), self.later(clause)))
             elif clause.type == "else_clause":
                 blocks.append(self.later(clause))
-        self.body.attempt(_region("try", None, node), lambda: [block() for block in blocks], clauses)
+        self.body.attempt(region_of("try", None, node), lambda: [block() for block in blocks], clauses)
 
     def _match(self, node: Node) -> None:
         subject = self.field(node, "subject")
         for case in parts_of(node.child_by_field_name("body") or node):
-            self.body.inside(_region("if", Op("?", subject), case), self.later(case, "consequence"))
+            self.body.inside(region_of("if", Op("?", subject), case), self.later(case, "consequence"))
 
     def _import(self, node: Node) -> None:
         origin = node.child_by_field_name("module_name")
         module = "".join(self.text(origin).split()) if origin else None
-        line = line_of(node)
+        line = first_line(node)
         if module is not None and node.children[-1].type == "wildcard_import":
             self.body.wildcards.append(module)
         for part in node.children_by_field_name("name"):
@@ -203,11 +196,11 @@ class Statements(Expressions):
         self.body.outer_names.update(map(self.text, parts_of(node)))
 
     def _define(self, node: Node) -> None:
-        definition = _definition(node)
+        definition = definition_of(node)
         name = definition.child_by_field_name("name")
         if name is not None:
             kind: Literal["class", "function"] = "class" if definition.type == "class_definition" else "function"
-            self.body.define(Scope(kind, self.text(name), self.scope, node, line_of(name), lower_header, lower_body))
+            self.body.define(Scope(kind, self.text(name), self.scope, node, first_line(name), lower_header, lower_body))
 
 
 _LOWER: dict[str, Callable[[Any, Node], object]] = {

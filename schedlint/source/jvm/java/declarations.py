@@ -10,8 +10,9 @@ from tree_sitter import Node
 from schedlint.source.body import Body
 from schedlint.source.facts import Call, Expr, Import, Name, Write
 from schedlint.source.jvm.java.expressions import HANDLERS, Expressions
-from schedlint.source.jvm.lowering import CONSTRUCTOR, child_of, line_of, parts_of
+from schedlint.source.jvm.lowering import CONSTRUCTOR, child_of, parts_of
 from schedlint.source.scope import Header, Scope
+from schedlint.source.syntax import first_line
 
 # Each kind of class, with the modifier that marks it.
 _CLASSES = {
@@ -40,7 +41,7 @@ class Java(Expressions):
             self.body.wildcards.append(path)
         else:
             package, _, name = path.rpartition(".")
-            self.body.write(Write(Name(name, line_of(node)), Import(package, name), line_of(node)))
+            self.body.write(Write(Name(name, first_line(node)), Import(package, name), first_line(node)))
 
     def _class(self, node: Node) -> None:
         name = node.child_by_field_name("name") or node
@@ -53,11 +54,11 @@ class Java(Expressions):
                 modifiers=java._modifiers(node) | {_CLASSES[node.type]},
             )
 
-        self.define("class", self.text(name), node, line_of(name), header, lambda java: java._members(node))
+        self.define("class", self.text(name), node, first_line(name), header, lambda java: java._members(node))
 
     def _members(self, node: Node) -> None:
         if components := node.child_by_field_name("parameters"):
-            line, params = line_of(components), self.params(components)
+            line, params = first_line(components), self.params(components)
             for param in params:
                 self.body.write(Write(Name(param.name, line), None, line, param.declared)).decorators = param.decorators
             self.define(
@@ -66,7 +67,7 @@ class Java(Expressions):
         self.block(node.child_by_field_name("body"))
 
     def _enum_constant(self, node: Node) -> None:
-        made = self.call(Name(self.scope.name, line_of(node)), self.arguments(node), node)
+        made = self.call(Name(self.scope.name, first_line(node)), self.arguments(node), node)
         self.declare(node.child_by_field_name("name") or node, made)
 
     def _method(self, node: Node, anonymous: bool = False) -> Expr:
@@ -81,7 +82,7 @@ class Java(Expressions):
             )
 
         called = "" if anonymous else CONSTRUCTOR if node.type == "constructor_declaration" else self.text(name)
-        return self.define("function", called, node, line_of(name), header, lambda java: java.block(block))
+        return self.define("function", called, node, first_line(name), header, lambda java: java.block(block))
 
     def _new(self, node: Node) -> Expr:
         kind, block = self.type_name(node.child_by_field_name("type")), child_of(node, "class_body")
@@ -91,9 +92,9 @@ class Java(Expressions):
         if len(members) == 1 and members[0].type == "method_declaration":
             return self._method(members[0], anonymous=True)
         cls = self.define(
-            "class", "", node, line_of(node), lambda _: Header(bases=(kind,)), lambda java: java.block(block)
+            "class", "", node, first_line(node), lambda _: Header(bases=(kind,)), lambda java: java.block(block)
         )
-        return Call(cls, args, {}, line_of(node), line_of(node))
+        return Call(cls, args, {}, first_line(node), first_line(node))
 
     handlers: ClassVar[Mapping[str, Callable[[Any, Node], Expr | None]]] = {
         **HANDLERS,

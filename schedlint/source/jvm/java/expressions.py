@@ -16,13 +16,12 @@ from schedlint.source.jvm.lowering import (
     PER_ITEM,
     Lowering,
     child_of,
-    line_of,
     parts_of,
-    region_of,
     repeated,
     unescaped,
 )
 from schedlint.source.scope import MAX_DEPTH, Param
+from schedlint.source.syntax import first_line, last_line, region_of
 
 _ANNOTATIONS = ("annotation", "marker_annotation")
 
@@ -59,15 +58,15 @@ class Expressions(Lowering):
             else:
                 kwargs[self.text(key)] = self.field(part, "value")
         name = self.type_name(node.child_by_field_name("name"))
-        return Call(name, args, kwargs, line_of(node), node.end_point[0] + 1)
+        return Call(name, args, kwargs, first_line(node), last_line(node))
 
     def _name(self, node: Node) -> Expr:
-        return Name(self.text(node), line_of(node))
+        return Name(self.text(node), first_line(node))
 
     def _string(self, node: Node) -> Expr:
         text = self.text(node)
         content = textwrap.dedent(text[3:-3].partition("\n")[2]) if text.startswith('"""') else text[1:-1]
-        return Const(unescaped(content), line_of(node))
+        return Const(unescaped(content), first_line(node))
 
     def _field_access(self, node: Node) -> Expr:
         return Attr(self.field(node, "object"), self.text(node.children[-1]))
@@ -90,7 +89,7 @@ class Expressions(Lowering):
             if block is None or block.type == "block":
                 inner.block(block)
             else:
-                inner.body.leave(Exit("return", inner.expr(block), line_of(block)))
+                inner.body.leave(Exit("return", inner.expr(block), first_line(block)))
 
         return self.closure(node, self.params(node.child_by_field_name("parameters")), body, given)
 
@@ -107,15 +106,15 @@ class Expressions(Lowering):
         operators = [self.text(each.child_by_field_name("operator") or each) for each in reversed(spine)]
         value = self.expr(left)
         for op, each in zip(operators, reversed(spine), strict=True):
-            value = _concatenated(self.binary(op, value, line_of(each), partial(self.field, each, "right")))
+            value = _concatenated(self.binary(op, value, first_line(each), partial(self.field, each, "right")))
         return value if len(spine) < MAX_DEPTH or isinstance(value, Const) else Op("?")
 
     def _unary(self, node: Node) -> Expr:
         operator = next((child for child in node.children if not child.is_named), node)
-        return self.unary(operator.type, self.first(node), line_of(node))
+        return self.unary(operator.type, self.first(node), first_line(node))
 
     def _ternary(self, node: Node) -> Expr:
-        test, line = self.field(node, "condition"), line_of(node)
+        test, line = self.field(node, "condition"), first_line(node)
         then = self.body.value_if(test, True, line, partial(self.field, node, "consequence"))
         return Op("if", then, test, self.body.value_if(test, False, line, partial(self.field, node, "alternative")))
 
@@ -207,7 +206,7 @@ class Expressions(Lowering):
             return
         resource, name = resources[0], resources[0].child_by_field_name("name")
         manager = self.field(resource, "value") if name else self.first(resource)
-        self.body.write(Write(Op("?"), Op("enter", manager), line_of(resource)))
+        self.body.write(Write(Op("?"), Op("enter", manager), first_line(resource)))
         if name is not None:
             self.declare(name, manager, self.declared(resource.child_by_field_name("type")))
         self.body.inside(region_of("with", manager, node), partial(self._resources, node, resources[1:]))
@@ -222,12 +221,12 @@ def _concatenated(expr: Expr) -> Expr:
 
 
 def _constant(value: object) -> Callable[[Expressions, Node], Expr]:
-    return lambda _, node: Const(value, line_of(node))
+    return lambda _, node: Const(value, first_line(node))
 
 
 def _array(self: Expressions, node: Node) -> Expr:
     items = node.child_by_field_name("value")
-    return self.expr(items) if items else Typed(Name("list", line_of(node)), Typed(Op("?")))
+    return self.expr(items) if items else Typed(Name("list", first_line(node)), Typed(Op("?")))
 
 
 HANDLERS: dict[str, Callable[[Any, Node], Expr | None]] = {

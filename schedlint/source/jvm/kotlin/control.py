@@ -10,7 +10,8 @@ from tree_sitter import Node
 
 from schedlint.source.body import Lower
 from schedlint.source.facts import Const, Expr, Op, Region
-from schedlint.source.jvm.lowering import Lowering, child_of, line_of, parts_of, region_of
+from schedlint.source.jvm.lowering import Lowering, child_of, parts_of
+from schedlint.source.syntax import first_line, last_line, region_of
 
 TYPES = ("user_type", "nullable_type", "function_type", "parenthesized_type", "non_nullable_type")
 VARIABLES = ("variable_declaration", "multi_variable_declaration")
@@ -38,7 +39,7 @@ class Control(Lowering):
     def bind(self, node: Node | None, value: Expr | None, decorators: tuple[Expr, ...] = ()) -> None:
         if node is not None and node.type == "multi_variable_declaration":
             for position, part in enumerate(parts_of(node)):
-                self.bind(part, Op("index", value or Op("?"), Const(position, line_of(part))))
+                self.bind(part, Op("index", value or Op("?"), Const(position, first_line(part))))
         elif name := child_of(node, "identifier"):
             self.declare(name, value, self.declared(child_of(node, *TYPES)), decorators)
 
@@ -55,7 +56,7 @@ class Control(Lowering):
         blocks = [part for part in parts_of(node) if part != condition]
         then = next((part for part in blocks if keyword is None or part.start_byte < keyword.start_byte), None)
         otherwise = partial(arm, blocks[-1]) if keyword and blocks and blocks[-1] != then else None
-        self.body.branch(test, line_of(node), node.end_point[0] + 1, partial(arm, then), otherwise)
+        self.body.branch(test, first_line(node), last_line(node), partial(arm, then), otherwise)
         return test
 
     def _when(self, node: Node, arm: _Arm) -> None:

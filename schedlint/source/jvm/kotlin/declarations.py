@@ -12,8 +12,9 @@ from schedlint.source.facts import Call, Exit, Expr, Import, Name, Op, Write
 from schedlint.source.jvm.kotlin import control, expressions
 from schedlint.source.jvm.kotlin.control import TYPES, VARIABLES
 from schedlint.source.jvm.kotlin.expressions import Expressions
-from schedlint.source.jvm.lowering import CONSTRUCTOR, RECEIVER, child_of, line_of, parts_of, repeated
+from schedlint.source.jvm.lowering import CONSTRUCTOR, RECEIVER, child_of, parts_of, repeated
 from schedlint.source.scope import Header, Param, Scope
+from schedlint.source.syntax import first_line, last_line
 
 _CLASS_BODIES = ("class_body", "enum_class_body")
 
@@ -33,7 +34,7 @@ class Kotlin(Expressions):
                     args, kwargs = self.arguments(part)
                     args += [kwargs.pop("value")] if "value" in kwargs else []
                     last = (parts_of(child_of(part, "value_arguments")) or [child_of(part, *TYPES) or part])[-1]
-                    found.append(Call(self.type_name(part), args, kwargs, line_of(node), last.end_point[0] + 1))
+                    found.append(Call(self.type_name(part), args, kwargs, first_line(node), last_line(last)))
         return repeated(found)
 
     def _modifiers(self, node: Node) -> frozenset[str]:
@@ -68,7 +69,7 @@ class Kotlin(Expressions):
         else:
             package, _, name = path.rpartition(".")
             self.body.write(
-                Write(Name(alias[0] if alias else name, line_of(node)), Import(package, name), line_of(node))
+                Write(Name(alias[0] if alias else name, first_line(node)), Import(package, name), first_line(node))
             )
 
     def _class(self, node: Node) -> Expr:
@@ -82,13 +83,15 @@ class Kotlin(Expressions):
             )
 
         called = self.text(name).strip("`") if name else ""
-        return self.define("class", called, node, line_of(name or node), header, lambda kotlin: kotlin._members(node))
+        return self.define(
+            "class", called, node, first_line(name or node), header, lambda kotlin: kotlin._members(node)
+        )
 
     def _members(self, node: Node) -> None:
         primary, block = child_of(node, "primary_constructor"), child_of(node, *_CLASS_BODIES)
         if primary is not None:
             # Initialisers see every parameter, so each is a field here, with `val` or without.
-            line, params = line_of(primary), Kotlin(self.scope)._params(child_of(primary, "class_parameters"))
+            line, params = first_line(primary), Kotlin(self.scope)._params(child_of(primary, "class_parameters"))
             for param in params:
                 default = param.default and Op("if", param.default, Op("?"), param.default)
                 self.body.write(
@@ -100,14 +103,14 @@ class Kotlin(Expressions):
 
     def _enum_entry(self, node: Node) -> None:
         args, kwargs = self.arguments(node)
-        made = self.call(Name(self.scope.name, line_of(node)), args, node, kwargs)
+        made = self.call(Name(self.scope.name, first_line(node)), args, node, kwargs)
         self.declare(child_of(node, "identifier") or node, made)
 
     def _object(self, node: Node) -> Expr:
         members = parts_of(child_of(node, "class_body"))
         if len(members) == 1 and members[0].type == "function_declaration":
             return self._function(members[0], anonymous=True)
-        return Call(self._class(node), [], {}, line_of(node), line_of(node))
+        return Call(self._class(node), [], {}, first_line(node), first_line(node))
 
     def _function(self, node: Node, anonymous: bool = False) -> Expr:
         name, params = node.child_by_field_name("name"), child_of(node, "function_value_parameters")
@@ -125,17 +128,17 @@ class Kotlin(Expressions):
             )
 
         def body(kotlin: Kotlin) -> None:
-            line = line_of(node)
+            line = first_line(node)
             if receiver is not None:
                 kotlin.body.write(Write(Name(RECEIVER, line), None, line, kotlin.declared(receiver)))
             if block is not None and child_of(block, "="):
-                kotlin.body.leave(Exit("return", kotlin.first(block), line_of(block)))
+                kotlin.body.leave(Exit("return", kotlin.first(block), first_line(block)))
             else:
                 kotlin.block(block)
 
         called = CONSTRUCTOR if node.type == "secondary_constructor" else self.text(name) if name else ""
         return self.define(
-            "function", "" if anonymous else called.strip("`"), node, line_of(name or node), header, body
+            "function", "" if anonymous else called.strip("`"), node, first_line(name or node), header, body
         )
 
     def _property(self, node: Node) -> None:
@@ -146,7 +149,7 @@ class Kotlin(Expressions):
         elif delegate is not None:
             value = self.first(delegate)
         elif getter is not None and child_of(getter, "function_body"):
-            value = Call(self._function(getter), [], {}, line_of(getter), line_of(getter))
+            value = Call(self._function(getter), [], {}, first_line(getter), first_line(getter))
         self.bind(child_of(node, *VARIABLES), value, self._annotations(child_of(node, "modifiers")))
 
     def _alias(self, node: Node) -> None:

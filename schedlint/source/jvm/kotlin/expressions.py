@@ -11,8 +11,9 @@ from tree_sitter import Node
 
 from schedlint.source.facts import Attr, Const, Exit, Expr, Name, Op
 from schedlint.source.jvm.kotlin.control import TYPES, Control
-from schedlint.source.jvm.lowering import PER_ITEM, RECEIVER, child_of, line_of, parts_of, unescaped
+from schedlint.source.jvm.lowering import PER_ITEM, RECEIVER, child_of, parts_of, unescaped
 from schedlint.source.scope import Param, Scope
+from schedlint.source.syntax import first_line, last_line
 
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _SIMPLE_TEMPLATE = re.compile(r"\$([^\W\d]\w*)")
@@ -49,7 +50,7 @@ class Expressions(Control):
         return node
 
     def _name(self, node: Node) -> Expr | None:
-        text, line = self.text(node), line_of(node)
+        text, line = self.text(node), first_line(node)
         if text in ("break", "continue"):
             self.body.leave(Exit("break" if text == "break" else "continue", None, line))
             return None
@@ -58,12 +59,12 @@ class Expressions(Control):
     def _labeled(self, node: Node) -> Expr | None:
         label, *rest = parts_of(node)
         if (word := self.text(label)) in ("break@", "continue@"):
-            self.body.leave(Exit("break" if word == "break@" else "continue", None, line_of(node)))
+            self.body.leave(Exit("break" if word == "break@" else "continue", None, first_line(node)))
             return None
         return self.expr(rest[-1] if rest else None)
 
     def _string(self, node: Node) -> Expr:
-        line, raw = line_of(node), node.type == "multiline_string_literal"
+        line, raw = first_line(node), node.type == "multiline_string_literal"
         quote = 3 if raw else 1
         position, end = node.start_byte + quote, node.end_byte - quote
         literal_dollars = self.data.endswith(b"$$", 0, node.start_byte)
@@ -92,7 +93,7 @@ class Expressions(Control):
             return (
                 self._binary(head, rest)
                 if head.type in _INFIX
-                else self.unary(head.children[0].type, rest(), line_of(head))
+                else self.unary(head.children[0].type, rest(), first_line(head))
             )
         if node.type == "call_expression":
             return self._call(node)
@@ -128,7 +129,7 @@ class Expressions(Control):
         this = base if name in _AS_THIS else args[0] if name == "with" and args else None
         args.append(self._lambda(trailing, this or given, RECEIVER if this else "it", ("trailing",)))
         call = partial(self.call, callee, args, node, kwargs)
-        return self.body.value_if(base, True, line_of(node), call) if base and child_of(target, "?.") else call()
+        return self.body.value_if(base, True, first_line(node), call) if base and child_of(target, "?.") else call()
 
     def _function_argument(self, node: Node, given: Expr | None) -> Expr | None:
         if node.type == "lambda_literal":
@@ -152,7 +153,7 @@ class Expressions(Control):
         def body(inner: Expressions) -> None:
             value = inner.last_value(node)
             if inner.body.exit is None:
-                inner.body.leave(Exit("return", value, node.end_point[0] + 1))
+                inner.body.leave(Exit("return", value, last_line(node)))
 
         return self.closure(node, params, body, given, modifiers)
 
@@ -161,21 +162,23 @@ class Expressions(Control):
         if node.children[-1].type == "class":
             return self.type_name(last)
         name = self.text(last)
-        return self.reference(Attr(self.type_name(owner[0]), name) if owner else Name(name, line_of(node)), node, given)
+        return self.reference(
+            Attr(self.type_name(owner[0]), name) if owner else Name(name, first_line(node)), node, given
+        )
 
     def _binary(self, node: Node, lower_right: Callable[[], Expr] | None = None) -> Expr:
         operator = next((child for child in node.children if not child.is_named), node).type
-        left, line = self.field(node, "left"), line_of(node)
+        left, line = self.field(node, "left"), first_line(node)
         lower_right = lower_right or partial(self.field, node, "right")
         if operator != "?:":
             return self.binary("not in" if operator == "!in" else operator, left, line, lower_right)
         values: list[Expr] = []
-        self.body.branch(Op("not", left), line, node.end_point[0] + 1, lambda: values.append(lower_right()))
+        self.body.branch(Op("not", left), line, last_line(node), lambda: values.append(lower_right()))
         return Op("or", left, values[0])
 
     def _unary(self, node: Node) -> Expr:
         operator = node.child_by_field_name("operator") or node
-        return self.unary(operator.type, self.field(node, "argument"), line_of(node))
+        return self.unary(operator.type, self.field(node, "argument"), first_line(node))
 
     def _infix(self, node: Node) -> Expr:
         parts = parts_of(node)
@@ -190,7 +193,7 @@ class Expressions(Control):
         return Op("cast", self.field(node, "left"), self.declared(node.child_by_field_name("right")) or Op("?"))
 
     def _this(self, node: Node) -> Expr:
-        return Name("super" if node.type == "super_expression" else "this", line_of(node))
+        return Name("super" if node.type == "super_expression" else "this", first_line(node))
 
 
 HANDLERS: dict[str, Callable[[Any, Node], Expr | None]] = {
